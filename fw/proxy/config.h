@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A configuration, as read from its files. It is immutable once read, but for
+ * the run-time objects that are attached before it is put to use. Reading and
+ * freeing may sleep.
+ */
+#ifndef TFW_CONFIG_H
+#define TFW_CONFIG_H
+
+#include "fw/settings.h"
+#include "lib/addr.h"
+
+/* Where a directive stands. */
+struct tfw_place {
+	const char *file;
+	u32 line, column;
+};
+
+struct tfw_listen_conf {
+	struct list_head link;
+	struct tfw_place place;
+	struct tfw_addr addr;
+};
+
+struct tfw_server_conf {
+	struct tfw_addr addr;
+	u32 conns_n;
+	struct tfw_server *server;	/* run time */
+};
+
+struct tfw_group_conf {
+	struct list_head link;
+	const char *name;
+	struct tfw_server_conf *servers;
+	u32 nr_servers;
+	u32 connect_timeout;		/* ms, or 0 for none */
+	u32 read_timeout;		/* ms, or 0 for none */
+	struct tfw_group *group;	/* run time */
+};
+
+struct tfw_config {
+	struct tfw_settings settings;
+	struct list_head listens;
+	struct list_head groups;
+	struct tfw_group_conf *default_group;
+	u32 request_buffer;
+	u32 response_buffer;
+};
+
+/* "file:line:column: cause", with any bytes from the file escaped. */
+struct tfw_config_error {
+	struct tfw_place place;
+	char text[512];
+};
+
+/* Returns 0, or a negative errno with @error filled in. */
+int tfw_config_read(const char *path, struct tfw_config **config,
+		    struct tfw_config_error *error);
+void tfw_config_free(struct tfw_config *config);
+
+#endif /* TFW_CONFIG_H */

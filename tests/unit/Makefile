@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Each test_X.c is a program. `make check` runs them all, `make check-X` one.
+
+ROOT := ../..
+OUT ?= $(ROOT)/build/unit
+CFLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+NAMES := $(patsubst test_%.c,%,$(wildcard test_*.c))
+
+.PHONY: check
+check: $(NAMES:%=check-%)
+
+include $(ROOT)/tools/portable.mk
+
+check-%: $(OUT)/test_%
+	@echo '# $*'
+	@$<
+
+.SECONDARY:
+$(OUT)/test_%: $(OUT)/tests/unit/test_%.o $(OUT)/tests/unit/unit.o $(LIBTEMPESTA)
+	@$(CC) $(CFLAGS) -o $@ $^

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Builds the module's portable code for user space, as $(OUT)/libtempesta.a.
+# Set ROOT, OUT and CFLAGS, then include this file. It also compiles any other
+# $(ROOT)/X.c to $(OUT)/X.o.
+
+PORTABLE := $(shell cd $(ROOT) && \
+	find lib fw tools/shim -name '*.c' -not -path 'fw/kernel/*' | sort)
+LIBTEMPESTA := $(OUT)/libtempesta.a
+
+CPPFLAGS += -I$(ROOT) -D_GNU_SOURCE -MMD -MP
+CFLAGS += -std=gnu11 -g -Wall -Werror -Wno-pointer-sign -funsigned-char \
+	-fno-strict-aliasing
+
+$(OUT)/%_avx2.o $(OUT)/fw/str_simd.o: CFLAGS += -mavx2 -mbmi -mbmi2
+
+$(OUT)/%.o: $(ROOT)/%.c
+	@mkdir -p $(@D)
+	@echo '  CC      $*.c'
+	@$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(LIBTEMPESTA): $(PORTABLE:%.c=$(OUT)/%.o)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+-include $(shell find $(OUT) -name '*.d' 2>/dev/null)

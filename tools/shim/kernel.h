@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The few kernel calls that portable code needs, for one thread in user
+ * space. Names and meanings are the kernel's.
+ */
+#ifndef TFW_SHIM_KERNEL_H
+#define TFW_SHIM_KERNEL_H
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/types.h>
+
+#include "tools/shim/compiler.h"
+#include "tools/shim/list.h"
+#include "tools/shim/memory.h"
+
+#endif /* TFW_SHIM_KERNEL_H */

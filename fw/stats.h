@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The counters of /proc/tempesta/perfstat, in its order and with its labels.
+ * Each core writes its own; a reader adds them up.
+ */
+#ifndef TFW_STATS_H
+#define TFW_STATS_H
+
+#define TFW_STATS(X)							\
+	X(CLIENT_RECEIVED, "Client messages received")			\
+	X(CLIENT_FORWARDED, "Client messages forwarded")		\
+	X(CLIENT_MALFORMED, "Client messages parsing errors")		\
+	X(CLIENT_FILTERED, "Client messages filtered out")		\
+	X(CLIENT_ERRORS, "Client messages other errors")		\
+	X(CLIENT_ATTEMPTS, "Client connection attempts")		\
+	X(CLIENT_ESTABLISHED, "Client established connections")		\
+	X(CLIENT_ACTIVE, "Client connections active")			\
+	X(CLIENT_RX_BYTES, "Client RX bytes")				\
+	X(SERVER_RECEIVED, "Server messages received")			\
+	X(SERVER_FORWARDED, "Server messages forwarded")		\
+	X(SERVER_MALFORMED, "Server messages parsing errors")		\
+	X(SERVER_ERRORS, "Server messages other errors")		\
+	X(SERVER_ATTEMPTS, "Server connection attempts")		\
+	X(SERVER_ESTABLISHED, "Server established connections")		\
+	X(SERVER_ACTIVE, "Server connections active")			\
+	X(SERVER_IDLE, "Server connections schedulable")		\
+	X(SERVER_RX_BYTES, "Server RX bytes")				\
+	X(BYTES_REFERENCED, "Bytes sent by reference")			\
+	X(BYTES_COPIED, "Bytes sent by copy")				\
+	X(BYTES_BUFFERED, "Bytes copied into buffers")
+
+enum tfw_stat {
+#define X(id, label) TFW_STAT_##id,
+	TFW_STATS(X)
+#undef X
+	TFW_NR_STATS
+};
+
+#define tfw_stat_add(id, n)	(tfw_core()->stats[TFW_STAT_##id] += (n))
+#define tfw_stat_inc(id)	tfw_stat_add(id, 1)
+#define tfw_stat_dec(id)	tfw_stat_add(id, -1)
+
+#endif /* TFW_STATS_H */

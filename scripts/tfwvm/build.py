@@ -62,6 +62,11 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def _is_source(name: str) -> bool:
+    generated = name.endswith(".mod.c")
+    return name == "Kbuild" or (name.endswith(SOURCE_SUFFIXES) and not generated)
+
+
 def _mirror(source: Path, tree: Path) -> None:
     for link in tree.rglob("*"):
         if link.is_symlink() and (
@@ -71,7 +76,7 @@ def _mirror(source: Path, tree: Path) -> None:
     for folder, subfolders, names in os.walk(source):
         subfolders[:] = [s for s in subfolders if s != "build" and s[0] != "."]
         for name in names:
-            if name == "Kbuild" or name.endswith(SOURCE_SUFFIXES):
+            if _is_source(name):
                 path = Path(folder, name)
                 link = tree / path.relative_to(source)
                 if not os.path.lexists(link):

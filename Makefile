@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+# The project's commands; see "make help". Kbuild describes the module itself.
+
+KDIR		?= /lib/modules/$(shell uname -r)/build
+KERNEL		?= 6.12
+PORT		?= 8080
+FUZZ_SECONDS	?= 30
+PYTHON		:= $(shell scripts/cache root)/venv/bin/python
+
+MAKEFLAGS	+= --no-print-directory
+VM		= scripts/vm run --kernel $(KERNEL)
+
+.PHONY: module run test test-unit test-self test-e2e fuzz bench bench-micro \
+	bench-load lint clean help
+
+# BTF is left out because it would need pahole.
+module: ## Build tempesta.ko against KDIR (the default)
+	@test -e "$(KDIR)/Makefile" || { \
+		echo "There are no kernel headers in $(KDIR)."; \
+		echo "Install linux-headers-$$(uname -r), or set KDIR."; \
+		echo '"make run" and "make test" fetch a kernel of their own.'; \
+		exit 1; } >&2
+	@command -v gcc >/dev/null || scripts/deps build
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" CONFIG_DEBUG_INFO_BTF_MODULES= modules
+
+run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT
+	@scripts/deps vm
+	@scripts/demo --kernel $(KERNEL) --port $(PORT)
+
+test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
+	@scripts/deps vm test python
+	@$(MAKE) test-unit
+	@$(MAKE) test-self
+	@$(MAKE) test-e2e
+
+test-unit: ## Unit and property tests, in user space
+	@scripts/deps build test
+	$(MAKE) -C tests/unit check
+
+test-self: ## Self-tests, in the guest's kernel
+	@scripts/deps vm
+	$(VM) -- scripts/vm exec tests/selftests/run.sh
+
+test-e2e: ## End-to-end tests; PYTEST_ARGS go to pytest
+	@scripts/deps vm test python
+	$(VM) --cpus 2 -- $(PYTHON) -m pytest tests/e2e $(PYTEST_ARGS)
+
+fuzz: ## Run each fuzzer for FUZZ_SECONDS
+	@scripts/deps build fuzz
+	$(MAKE) -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
+
+bench: ## Run the next two in order
+	@$(MAKE) bench-micro
+	@$(MAKE) bench-load
+
+bench-micro: ## The parser and string routines beside their peers, natively
+	@scripts/deps build bench
+	$(MAKE) -C bench/micro run
+
+bench-load: ## The module beside other proxies, in a guest
+	@scripts/deps vm bench python
+	PYTHONPATH=$(CURDIR)/scripts $(PYTHON) bench/load/run.py $(BENCH_ARGS)
+
+lint: ## Run every linter, or those named in CHECKS
+	@scripts/deps vm lint python
+	scripts/lint $(CHECKS)
+
+clean: ## Remove what was built; the cache of kernels stays
+	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find . -name .git -prune -o \( -name build -o -name __pycache__ \
+		-o -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' \
+		-o -name Module.symvers -o -name modules.order \) \
+		-prune -exec rm -rf {} +
+
+help: ## List these commands
+	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { \
+		printf "make %-12s %s\n", $$1, $$2 }' Makefile

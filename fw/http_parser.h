@@ -11,29 +11,58 @@
 #include "fw/field.h"
 #include "fw/msg.h"
 
+/* Empty lines that may come before a head. */
+#define TFW_MAX_EMPTY_LINES	8
+
+/*
+ * Bytes of framing between the data of two chunks, at most. They are drawn
+ * from an allowance that each chunk refills by its size and by
+ * TFW_CHUNK_REFILL, so that a body cannot be mostly extensions.
+ */
+#define TFW_MAX_CHUNK_FRAMING	SZ_4K
+#define TFW_CHUNK_REFILL	128
+
 enum tfw_parse_kind {
 	TFW_PARSE_REQUEST,
 	TFW_PARSE_RESPONSE,
 	TFW_PARSE_TRAILERS,
 };
 
-/* Besides these, a result may be the negated status that refuses the input. */
+/*
+ * Besides these, a result may be the negated status that refuses the input, as
+ * a client would be told. The parser must then be initialised anew.
+ */
 enum {
 	TFW_PARSE_MORE,		/* all input is taken, and more is needed */
 	TFW_PARSE_DONE,
 };
 
 struct tfw_parser {
+	u8 kind;
+	u8 state;
+	u8 field_id;
+	u8 empty_lines;
+	u32 taken;		/* bytes counted against the limit */
+	u32 line_len;		/* bytes so far of an unfinished line */
+	u32 line_room;
+	char *line;		/* their copy in the arena */
+	u32 first_len;		/* of that line's name or method */
+	u32 second_at;		/* where its value or version starts */
 	const char *error;	/* static text: why the input was refused */
 	u64 chunk_size;
 };
 
-void tfw_parser_init(struct tfw_parser *parser, enum tfw_parse_kind kind);
+static inline void tfw_parser_init(struct tfw_parser *parser,
+				   enum tfw_parse_kind kind)
+{
+	*parser = (struct tfw_parser){ .kind = kind };
+}
 
 /*
- * Parses the next fragment of a head or of trailers into @msg, and sets @used
- * to the bytes taken. @msg points into the fragments, except for a line that
- * straddles two of them, which is joined in @arena.
+ * Parses the next fragment of a head or of trailers into @msg, which starts out
+ * fresh from tfw_msg_init(), and sets @used to the bytes taken. @msg points
+ * into the fragments, except for a line that straddles two of them, which is
+ * joined in @arena.
  */
 int tfw_parse_head(struct tfw_parser *parser, struct tfw_msg *msg,
 		   struct tfw_arena *arena, const struct tfw_syntax *syntax,

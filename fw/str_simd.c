@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/str_simd.h"
+
+/* The first and last 16 of 16 to 32 bytes. */
+static __always_inline __m256i load_ends(const char *p, size_t len)
+{
+	return _mm256_loadu2_m128i((const void *)(p + len - 16), (const void *)p);
+}
+
+static __always_inline bool is_zero(__m256i v)
+{
+	return _mm256_testz_si256(v, v);
+}
+
+u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str)
+{
+	const char *p = str.data, *end = p + str.len;
+
+	if (str.len < 16)
+		return tfw_skip(alphabet, p, end) - p;
+	if (str.len < TFW_VECTOR) {
+		__m256i ends = load_ends(p, str.len);
+		u32 at = _tzcnt_u32(tfw_nonzero(tfw_outside(alphabet, ends)));
+
+		return at < 16 ? at : str.len + at - TFW_VECTOR;
+	}
+	for (; end - p >= 4 * TFW_VECTOR; p += 4 * TFW_VECTOR)
+		if (!is_zero(tfw_outside(alphabet, tfw_load32(p)) |
+			     tfw_outside(alphabet, tfw_load32(p + 32)) |
+			     tfw_outside(alphabet, tfw_load32(p + 64)) |
+			     tfw_outside(alphabet, tfw_load32(p + 96))))
+			break;
+	return tfw_skip_avx2(alphabet, p, end) - str.data;
+}
+
+static __always_inline __m256i differs(__m256i bytes, __m256i lower)
+{
+	/* Moves the capitals to the bottom of the signed range. */
+	__m256i moved = _mm256_add_epi8(bytes, _mm256_set1_epi8(128 - 'A'));
+	__m256i others = _mm256_cmpgt_epi8(moved, _mm256_set1_epi8(-128 + 25));
+
+	return (bytes | _mm256_andnot_si256(others, _mm256_set1_epi8(0x20))) ^
+	       lower;
+}
+
+static __always_inline __m256i differs_at(const char *data, const char *lower,
+					  size_t at)
+{
+	return differs(tfw_load32(data + at), tfw_load32(lower + at));
+}
+
+bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
+{
+	size_t i;
+
+	if (len < 16)
+		return tfw_mem_ieq(data, lower, len);
+	if (len <= TFW_VECTOR)
+		return is_zero(differs(load_ends(data, len),
+				       load_ends(lower, len)));
+	for (i = 0; len - i > 2 * TFW_VECTOR; i += 2 * TFW_VECTOR)
+		if (!is_zero(differs_at(data, lower, i) |
+			     differs_at(data, lower, i + TFW_VECTOR)))
+			return false;
+	len -= TFW_VECTOR;
+	return is_zero(differs_at(data, lower, min(i, len)) |
+		       differs_at(data, lower, len));
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/syntax.h"
+
+const struct tfw_str tfw_field_names[TFW_NR_FIELDS] = {
+#define X(id, name) [TFW_FIELD_##id] = TFW_STR_INIT(name),
+	TFW_FIELDS(X)
+#undef X
+};
+
+const struct tfw_str tfw_method_names[TFW_NR_METHODS] = {
+#define X(name) [TFW_METHOD_##name] = TFW_STR_INIT(#name),
+	TFW_METHODS(X)
+#undef X
+};
+
+enum tfw_method tfw_method_id(struct tfw_str name)
+{
+	unsigned int id;
+
+	for (id = TFW_METHOD_OTHER + 1; id < TFW_NR_METHODS; id++)
+		if (name.len == tfw_method_names[id].len &&
+		    name.data[0] == tfw_method_names[id].data[0] &&
+		    tfw_str_eq(name, tfw_method_names[id]))
+			return id;
+	return TFW_METHOD_OTHER;
+}
+
+/* To a CGI origin X_Forwarded_For is X-Forwarded-For, so it is here too. */
+static bool cgi_prefix(struct tfw_str name, struct tfw_str lower)
+{
+	u32 i;
+
+	if (name.len < lower.len)
+		return false;
+	for (i = 0; i < lower.len; i++) {
+		u8 c = name.data[i];
+
+		if ((c == '_' ? '-' : tfw_lower(c)) != lower.data[i])
+			return false;
+	}
+	return true;
+}
+
+static bool cgi_eq(struct tfw_str name, struct tfw_str lower)
+{
+	return name.len == lower.len && cgi_prefix(name, lower);
+}
+
+enum tfw_field_id tfw_field_family(struct tfw_str name)
+{
+	if (cgi_prefix(name, TFW_STR("x-forwarded-")))
+		return TFW_FIELD_X_FORWARDED;
+	if (cgi_eq(name, TFW_STR("x-http-method")) ||
+	    cgi_eq(name, TFW_STR("x-http-method-override")) ||
+	    cgi_eq(name, TFW_STR("x-method-override")))
+		return TFW_FIELD_METHOD_OVERRIDE;
+	return TFW_FIELD_OTHER;
+}
+
+static void index_names(struct tfw_syntax *syntax)
+{
+	unsigned int id;
+
+	for (id = 0; id < TFW_NR_FIELDS; id++) {
+		struct tfw_str name = tfw_field_names[id];
+
+		if (!name.len)
+			continue;
+		syntax->by_length[name.len % TFW_NAME_BUCKETS] |= BIT_ULL(id);
+		syntax->by_initial[name.data[0] % TFW_NAME_BUCKETS] |= BIT_ULL(id);
+	}
+}
+
+static void init_alphabets(struct tfw_syntax *syntax)
+{
+	unsigned int c;
+
+	tfw_alphabet_init(&syntax->token);
+	for (c = 0; c <= U8_MAX; c++)
+		tfw_alphabet_set_range(&syntax->token, c, c, tfw_is_tchar(c));
+
+	tfw_alphabet_init(&syntax->value);
+	tfw_alphabet_set_range(&syntax->value, ' ', '~', true);
+	tfw_alphabet_set_range(&syntax->value, 0x80, 0xff, true);
+	tfw_alphabet_set(&syntax->value, "\t", true);
+
+	/* Some origins cut a target at '#' and some don't: no client sends it. */
+	syntax->target = syntax->value;
+	tfw_alphabet_set(&syntax->target, " \t#", false);
+
+	/* RFC 3986, less what could make one host look like two, or another. */
+	tfw_alphabet_init(&syntax->host);
+	tfw_alphabet_set_range(&syntax->host, '0', '9', true);
+	tfw_alphabet_set_range(&syntax->host, 'A', 'Z', true);
+	tfw_alphabet_set_range(&syntax->host, 'a', 'z', true);
+	tfw_alphabet_set(&syntax->host, "-._~!$&'()*+;=", true);
+
+	tfw_alphabet_init(&syntax->line);
+	tfw_alphabet_set_range(&syntax->line, 0, 0xff, true);
+	tfw_alphabet_set(&syntax->line, "\n", false);
+}
+
+void tfw_syntax_init_request(struct tfw_syntax *syntax)
+{
+	memset(syntax, 0, sizeof(*syntax));
+	syntax->max_head = SZ_64K;
+	syntax->max_target = SZ_32K;
+	syntax->max_fields = 128;
+	index_names(syntax);
+	init_alphabets(syntax);
+}
+
+void tfw_syntax_init_response(struct tfw_syntax *syntax)
+{
+	tfw_syntax_init_request(syntax);
+	syntax->max_fields = 512;
+}

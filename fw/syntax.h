@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What methods and fields are called, which bytes each part of a message may
+ * hold, and how large it may be. A syntax is set up once and then only read,
+ * from any context. It is a plain value, and may be copied.
+ */
+#ifndef TFW_SYNTAX_H
+#define TFW_SYNTAX_H
+
+#include "fw/msg.h"
+#include "fw/str.h"
+
+#define TFW_NAME_BUCKETS	32
+
+/*
+ * The alphabets and limits under which one direction is parsed. An alphabet
+ * may be replaced, but must keep out what delimits its part: CR, LF and NUL
+ * everywhere, blanks in a token or target, and the colon in a token.
+ */
+struct tfw_syntax {
+	u32 max_head;		/* bytes of a head, or of trailers */
+	u32 max_target;		/* bytes of a request line, without its end */
+	u16 max_fields;
+	u64 own_values;		/* TFW_HAS() of the ids with an alphabet below */
+	/* TFW_HAS() of the known names, by their length and first byte. */
+	u64 by_length[TFW_NAME_BUCKETS];
+	u64 by_initial[TFW_NAME_BUCKETS];
+	struct tfw_alphabet token;	/* methods and field names */
+	struct tfw_alphabet value;	/* field values and reason phrases */
+	struct tfw_alphabet target;
+	struct tfw_alphabet host;	/* a name or an IPv4 address */
+	struct tfw_alphabet line;	/* all but LF */
+	const struct tfw_alphabet *own_value[TFW_NR_FIELDS];
+};
+
+void tfw_syntax_init_request(struct tfw_syntax *syntax);
+void tfw_syntax_init_response(struct tfw_syntax *syntax);
+
+/* Gives the values of field @id an alphabet, which must outlive @syntax. */
+static inline void tfw_syntax_set_value(struct tfw_syntax *syntax,
+					enum tfw_field_id id,
+					const struct tfw_alphabet *alphabet)
+{
+	syntax->own_value[id] = alphabet;
+	syntax->own_values |= BIT_ULL(id);
+}
+
+static inline const struct tfw_alphabet *
+tfw_syntax_value(const struct tfw_syntax *syntax, enum tfw_field_id id)
+{
+	return syntax->own_value[id] ?: &syntax->value;
+}
+
+/* Whether @c may stand in a token by RFC 9110, whatever the syntax says. */
+static inline bool tfw_is_tchar(u8 c)
+{
+	return c < 128 &&
+	       (c < 64 ? 0x03ff6cfa00000000ULL : 0x57ffffffc7fffffeULL) >> c % 64 & 1;
+}
+
+/* In lower case. Empty for TFW_FIELD_OTHER and the families. */
+extern const struct tfw_str tfw_field_names[TFW_NR_FIELDS];
+/* Empty for TFW_METHOD_OTHER. */
+extern const struct tfw_str tfw_method_names[TFW_NR_METHODS];
+
+enum tfw_method tfw_method_id(struct tfw_str name);
+enum tfw_field_id tfw_field_family(struct tfw_str name);
+
+/* @name is not empty, and may be in any case. */
+static __always_inline enum tfw_field_id
+tfw_field_id(const struct tfw_syntax *syntax, struct tfw_str name)
+{
+	u8 initial = name.data[0];
+	u64 ids = syntax->by_length[name.len % TFW_NAME_BUCKETS] &
+		  syntax->by_initial[initial % TFW_NAME_BUCKETS];
+
+	for (; ids; ids &= ids - 1) {
+		unsigned int id = __builtin_ctzll(ids);
+
+		if (tfw_str_ieq(name, tfw_field_names[id]))
+			return id;
+	}
+	if (unlikely((initial | 0x20) == 'x'))
+		return tfw_field_family(name);
+	return TFW_FIELD_OTHER;
+}
+
+#endif /* TFW_SYNTAX_H */

@@ -23,4 +23,13 @@
 #include "tools/shim/list.h"
 #include "tools/shim/memory.h"
 
+#define sort(base, n, size, compare, swap)	qsort(base, n, size, compare)
+
+static inline int hex_to_bin(unsigned char c)
+{
+	if (!isxdigit(c))
+		return -1;
+	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
+}
+
 #endif /* TFW_SHIM_KERNEL_H */

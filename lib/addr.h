@@ -24,6 +24,12 @@ static inline bool tfw_addr_eq(const struct tfw_addr *a,
 	return a->port == b->port && !memcmp(a->ip, b->ip, sizeof(a->ip));
 }
 
+/* 0.0.0.0 */
+static inline struct tfw_addr tfw_addr_any_v4(u16 port)
+{
+	return (struct tfw_addr){ { [10] = 0xff, [11] = 0xff }, port };
+}
+
 /* Reads "1.2.3.4[:PORT]" or "[v6][:PORT]". Returns 0 or -EINVAL. */
 int tfw_addr_parse(struct tfw_addr *addr, struct tfw_str text, u16 default_port);
 

@@ -9,8 +9,12 @@
 
 #include "fw/settings.h"
 #include "lib/addr.h"
+#include "lib/region.h"
 
-/* Where a directive stands. */
+/* Bytes in the path of a file, with its NUL. */
+#define TFW_CONFIG_PATH_MAX	512
+
+/* Where a directive stands. Both count from 1, the column in characters. */
 struct tfw_place {
 	const char *file;
 	u32 line, column;
@@ -23,6 +27,7 @@ struct tfw_listen_conf {
 };
 
 struct tfw_server_conf {
+	struct tfw_place place;
 	struct tfw_addr addr;
 	u32 conns_n;
 	struct tfw_server *server;	/* run time */
@@ -30,6 +35,7 @@ struct tfw_server_conf {
 
 struct tfw_group_conf {
 	struct list_head link;
+	struct tfw_place place;
 	const char *name;
 	struct tfw_server_conf *servers;
 	u32 nr_servers;
@@ -45,12 +51,17 @@ struct tfw_config {
 	struct tfw_group_conf *default_group;
 	u32 request_buffer;
 	u32 response_buffer;
+	struct tfw_region memory;	/* holds all that the above point to */
 };
 
-/* "file:line:column: cause", with any bytes from the file escaped. */
+/*
+ * @text is "file:line:column: cause", with any bytes from the file escaped. If
+ * the main file can't be read it is "file: cause", and the line is 0.
+ */
 struct tfw_config_error {
 	struct tfw_place place;
 	char text[512];
+	char file[TFW_CONFIG_PATH_MAX];	/* what place.file points to */
 };
 
 /* Returns 0, or a negative errno with @error filled in. */

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/config/reader.h"
+
+static struct tfw_config *new_config(void)
+{
+	struct tfw_config *config = kvzalloc(sizeof(*config), GFP_KERNEL);
+
+	if (!config)
+		return NULL;
+	INIT_LIST_HEAD(&config->listens);
+	INIT_LIST_HEAD(&config->groups);
+	tfw_syntax_init_request(&config->settings.request);
+	tfw_syntax_init_response(&config->settings.response);
+	return config;
+}
+
+static int read_config(struct tfw_cfg_reader *r, const char *path)
+{
+	r->config = new_config();
+	if (!r->config)
+		return -ENOMEM;
+	r->directives = tfw_directives;
+	r->blocks->objects[TFW_CFG_OBJECT_config] = r->config;
+	r->blocks->objects[TFW_CFG_OBJECT_group_conf] = &r->top_group;
+
+	return tfw_cfg_read(r, path) ?:
+	       tfw_cfg_finish_origins(r) ?:
+	       tfw_cfg_finish_listens(r);
+}
+
+int tfw_config_read(const char *path, struct tfw_config **config,
+		    struct tfw_config_error *error)
+{
+	struct tfw_cfg_reader *r = kvzalloc(sizeof(*r), GFP_KERNEL);
+	struct tfw_place whole_file = { .file = path };
+	int err;
+
+	*config = NULL;
+	if (!r) {
+		tfw_cfg_report_no_memory(error, &whole_file);
+		return -ENOMEM;
+	}
+	r->error = error;
+	r->token.place = whole_file;
+	err = read_config(r, path);
+	if (err == -ENOMEM)
+		tfw_cfg_report_no_memory(error, &r->token.place);
+	if (err)
+		tfw_config_free(r->config);
+	else
+		*config = r->config;
+	tfw_region_free(&r->scratch);
+	kvfree(r);
+	return err;
+}
+
+void tfw_config_free(struct tfw_config *config)
+{
+	if (!config)
+		return;
+	tfw_region_free(&config->memory);
+	kvfree(config);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/config/value.h"
+
+#define G	BIT(TFW_CFG_TOP)
+#define S	BIT(TFW_CFG_GROUP)
+#define V	BIT(TFW_CFG_VHOST)
+#define L	BIT(TFW_CFG_LOCATION)
+#define FRANG	BIT(TFW_CFG_FRANG)
+#define STICKY	BIT(TFW_CFG_STICKY)
+#define HEALTH	BIT(TFW_CFG_HEALTH)
+
+#define WORDS(...)	((const char *const []){ __VA_ARGS__, NULL })
+#define VALUES(lo, hi)	.min_values = lo, .max_values = hi
+#define CONFIG(member)	TFW_CFG_MEMBER(config, member)
+#define GROUP(member)	TFW_CFG_MEMBER(group_conf, member)
+/* msecs_to_jiffies() takes anything above INT_MAX to mean never. */
+#define TIMEOUT		TFW_CFG_TIME(0, 24 * TFW_CFG_DAY_MS)
+
+const struct tfw_directive tfw_directives[] = {
+	/* Clients */
+	{ "listen", G, "PORT|ADDR [proto=http]", VALUES(1, 1), .repeats = true,
+	  .attrs = WORDS("proto"), .unsupported = WORDS("proxy_protocol"),
+	  .read = tfw_cfg_listen },
+	{ "keepalive_timeout", G, TIMEOUT, .preset = "75s",
+	  CONFIG(settings.keepalive_timeout) },
+	{ "client_header_timeout", G, TIMEOUT, .preset = "60s",
+	  CONFIG(settings.client_header_timeout) },
+	{ "client_body_timeout", G, TIMEOUT, .preset = "60s",
+	  CONFIG(settings.client_body_timeout) },
+	{ "client_send_timeout", G, TIMEOUT, .preset = "60s",
+	  CONFIG(settings.client_send_timeout) },
+	{ "request_buffer", G, TFW_CFG_SIZE(0, SZ_1G), .preset = "1M",
+	  CONFIG(request_buffer) },
+	{ "response_buffer", G, TFW_CFG_SIZE(0, SZ_1G), .preset = "1M",
+	  CONFIG(response_buffer) },
+
+	/* Origins */
+	{ "srv_group", G, "NAME", VALUES(1, 1), .repeats = true,
+	  .opens = TFW_CFG_GROUP, .read = tfw_cfg_group,
+	  .close = tfw_cfg_close_group },
+	{ "server", G | S, "ADDR [conns_n=N]", VALUES(1, 1), .repeats = true,
+	  .attrs = WORDS("conns_n"), .unsupported = WORDS("weight", "max_conns"),
+	  .read = tfw_cfg_server },
+	{ "server_connect_timeout", G | S, TIMEOUT, .preset = "10s",
+	  GROUP(connect_timeout) },
+	{ "server_read_timeout", G | S, TIMEOUT, .preset = "60s",
+	  GROUP(read_timeout) },
+
+	/* Ignored */
+	{ "cache_db", G, "PATH", VALUES(1, 1), .read = tfw_cfg_ignore },
+	{ "client_db", G, "PATH", VALUES(1, 1), .read = tfw_cfg_ignore },
+	{ "filter_db", G, "PATH", VALUES(1, 1), .read = tfw_cfg_ignore },
+	{ "sessions_db", G, "PATH", VALUES(1, 1), .read = tfw_cfg_ignore },
+	{ "client_tbl_size", G, "SIZE", VALUES(1, 1), .read = tfw_cfg_ignore_size },
+	{ "filter_tbl_size", G, "SIZE", VALUES(1, 1), .read = tfw_cfg_ignore_size },
+	{ "sessions_tbl_size", G, "SIZE", VALUES(1, 1), .read = tfw_cfg_ignore_size },
+	{ "client_lru_size", G, "N", VALUES(1, 1), .read = tfw_cfg_ignore_integer },
+
+	/* Not supported: clients and HTTP/2 */
+	{ "client_ws_timeout", G },
+	{ "client_mem", G },
+	{ "max_concurrent_streams", G },
+	{ "http_max_header_list_size", G },
+	{ "ctrl_frame_rate_multiplier", G },
+	{ "window_update_frame_rate_multiplier", G },
+	{ "http_allow_empty_body_content_type", G },
+	{ "trusted_proxies", G },
+
+	/* Not supported: balancing and health */
+	{ "sched", G | S },
+	{ "server_queue_size", G | S },
+	{ "server_forward_timeout", G | S },
+	{ "server_forward_retries", G | S },
+	{ "server_retry_nonidempotent", G | S },
+	{ "server_connect_retries", G | S },
+	{ "health", G | S },
+	{ "grace_shutdown_time", G },
+	{ "health_check", G },
+	{ "server_failover_http", G },
+	{ "health_stat", G },
+	{ "health_stat_server", G },
+	{ "apm_stats", G },
+	{ "request", HEALTH },
+	{ "request_url", HEALTH },
+	{ "resp_code", HEALTH },
+	{ "resp_crc32", HEALTH },
+	{ "timeout", HEALTH },
+
+	/* Not supported: routing and edits */
+	{ "vhost", G },
+	{ "location", G | V },
+	{ "proxy_pass", V | L },
+	{ "nonidempotent", G | V | L },
+	{ "req_hdr_add", G | V | L },
+	{ "req_hdr_set", G | V | L },
+	{ "resp_hdr_add", G | V | L },
+	{ "resp_hdr_set", G | V | L },
+	{ "http_post_validate", G | V | L },
+	{ "http_chain", G },
+	{ "hdr_via", G },
+	{ "response_body", G },
+	{ "block_action", G },
+	{ "whitelist_mark", G },
+
+	/* Not supported: limits and inspection */
+	{ "frang_limits", G | V | L },
+	{ "waf", G | V | L },
+	{ "request_rate", FRANG },
+	{ "request_burst", FRANG },
+	{ "tcp_connection_rate", FRANG },
+	{ "tcp_connection_burst", FRANG },
+	{ "concurrent_tcp_connections", FRANG },
+	{ "connection_rate", FRANG },
+	{ "connection_burst", FRANG },
+	{ "concurrent_connections", FRANG },
+	{ "tls_connection_rate", FRANG },
+	{ "tls_connection_burst", FRANG },
+	{ "tls_incomplete_connection_rate", FRANG },
+	{ "http_header_chunk_cnt", FRANG },
+	{ "http_body_chunk_cnt", FRANG },
+	{ "http_hdr_len", FRANG },
+	{ "http_header_cnt", FRANG },
+	{ "ip_block", FRANG },
+	{ "http_uri_len", FRANG },
+	{ "http_body_len", FRANG },
+	{ "http_methods", FRANG },
+	{ "http_strict_host_checking", FRANG },
+	{ "http_ct_required", FRANG },
+	{ "http_ct_vals", FRANG },
+	{ "http_trailer_split_allowed", FRANG },
+	{ "http_method_override_allowed", FRANG },
+	{ "http_resp_code_block", FRANG | L },
+	{ "tft", G },
+	{ "tfh", G },
+	{ "ja5t", G },
+	{ "ja5h", G },
+
+	/* Not supported: alphabets */
+	{ "http_uri_brange", G },
+	{ "http_token_brange", G },
+	{ "http_qetoken_brange", G },
+	{ "http_nctl_brange", G },
+	{ "http_ctext_vchar_brange", G },
+	{ "http_xff_brange", G },
+	{ "http_cookie_brange", G },
+	{ "http_etag_brange", G },
+
+	/* Not supported: cache */
+	{ "cache", G },
+	{ "cache_size", G },
+	{ "cache_methods", G },
+	{ "cache_ttl", G },
+	{ "cache_purge", G },
+	{ "cache_purge_acl", G },
+	{ "cache_fulfill", G | V | L },
+	{ "cache_bypass", G | V | L },
+	{ "cache_control_ignore", G | V | L },
+	{ "cache_resp_hdr_del", G | V | L },
+	{ "cache_use_stale", G | V | L },
+
+	/* Not supported: sessions */
+	{ "sticky", G | V },
+	{ "cookie", STICKY },
+	{ "cookie_options", STICKY },
+	{ "learn", STICKY },
+	{ "secret", STICKY },
+	{ "sess_lifetime", STICKY },
+	{ "sticky_sessions", STICKY },
+	{ "js_challenge", STICKY },
+
+	/* Not supported: TLS */
+	{ "tls_certificate", G | V },
+	{ "tls_certificate_key", G | V },
+	{ "tls_match_any_server_name", G | V },
+	{ "tls_tickets", G | V },
+
+	/* Not supported: logs and metrics */
+	{ "access_log", G },
+	{ "mmap_log_buffer_size", G },
+	{ "metrics_listen", G },
+
+	{}
+};
+
+static_assert(ARRAY_SIZE(tfw_directives) <= TFW_DIRECTIVES_MAX);

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The table of directives, which is static, and their handlers. A new directive
+ * is a row in directives.c and one in docs/configuration.md, and a handler if
+ * it does more than store one value. See reader.h for the context.
+ */
+#ifndef TFW_CONFIG_DIRECTIVES_H
+#define TFW_CONFIG_DIRECTIVES_H
+
+#include "lib/str.h"
+
+#define TFW_DIRECTIVES_MAX	256
+
+struct tfw_cfg_entry;
+struct tfw_cfg_reader;
+
+enum tfw_cfg_scope {
+	TFW_CFG_TOP = 1,
+	TFW_CFG_GROUP,
+	TFW_CFG_VHOST,
+	TFW_CFG_LOCATION,
+	TFW_CFG_FRANG,
+	TFW_CFG_STICKY,
+	TFW_CFG_HEALTH,
+	TFW_CFG_CHAIN,
+	TFW_CFG_NR_SCOPES
+};
+
+/* The structures that a row can store its value in. */
+enum tfw_cfg_object {
+	TFW_CFG_OBJECT_config,
+	TFW_CFG_OBJECT_group_conf,
+	TFW_CFG_NR_OBJECTS
+};
+
+/* Rows may share a name if they share no scope. */
+struct tfw_directive {
+	const char *name;
+	u32 scopes;			/* a bit for each */
+	const char *syntax;		/* what follows the name */
+	const char *preset;		/* its value until a file gives one */
+	bool repeats;			/* within one block */
+	u32 min_values, max_values;
+	const char *const *attrs;	/* NULL ends this list and the next */
+	const char *const *unsupported;	/* the dialect's other keys and flags */
+
+	/*
+	 * Gets an entry that agrees with all of the above; a block's handler
+	 * runs inside the new block. NULL if the directive is not supported.
+	 */
+	int (*read)(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+
+	/* For a block: */
+	enum tfw_cfg_scope opens;
+	int (*close)(struct tfw_cfg_reader *r);
+	/* In a grammar of its own, reads from r->token and stops on the ';'. */
+	int (*read_rule)(struct tfw_cfg_reader *r);
+
+	/* For the tfw_cfg_set_*() handlers: */
+	enum tfw_cfg_object object;
+	u32 offset, width;
+	u64 min, max;
+};
+
+/* A row with no name ends it. */
+extern const struct tfw_directive tfw_directives[];
+
+/* listen.c */
+int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_finish_listens(struct tfw_cfg_reader *r);
+
+/* origins.c */
+int tfw_cfg_server(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_group(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_close_group(struct tfw_cfg_reader *r);
+int tfw_cfg_finish_origins(struct tfw_cfg_reader *r);
+
+/* ignored.c */
+int tfw_cfg_ignore(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_ignore_size(struct tfw_cfg_reader *r,
+			const struct tfw_cfg_entry *entry);
+int tfw_cfg_ignore_integer(struct tfw_cfg_reader *r,
+			   const struct tfw_cfg_entry *entry);
+
+#endif /* TFW_CONFIG_DIRECTIVES_H */

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/config/value.h"
+
+#define LISTENS_MAX	1024
+
+static struct tfw_str key_of(const struct tfw_addr *addr)
+{
+	return tfw_str((const char *)addr, sizeof(*addr));
+}
+
+static int add_listen(struct tfw_cfg_reader *r, const struct tfw_addr *addr,
+		      const struct tfw_place *place)
+{
+	struct tfw_listen_conf *listen;
+
+	listen = tfw_region_zalloc(&r->config->memory, sizeof(*listen));
+	if (!listen)
+		return -ENOMEM;
+	listen->place = *place;
+	listen->addr = *addr;
+	list_add_tail(&listen->link, &r->config->listens);
+	return tfw_dict_add(&r->listens, &r->scratch, key_of(addr), listen);
+}
+
+static int check_proto(struct tfw_cfg_reader *r, const struct tfw_cfg_token *proto)
+{
+	static const char *const others[] = {
+		"https", "h2", "h2,https", "https,h2", "h2c", "http,h2c",
+		"h2c,http",
+	};
+	u32 i;
+
+	if (!proto || tfw_text_is(proto->text, "http"))
+		return 0;
+	for (i = 0; i < ARRAY_SIZE(others); i++)
+		if (tfw_text_is(proto->text, others[i]))
+			return tfw_cfg_fail(r, &proto->place,
+					    "proto=%s is not supported; only proto=http is",
+					    others[i]);
+	return tfw_cfg_fail(r, &proto->place,
+			    "unknown protocol %s; use proto=http",
+			    tfw_cfg_quote(r, proto->text));
+}
+
+int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	const struct tfw_cfg_token *value = entry->values;
+	const struct tfw_listen_conf *first;
+	struct tfw_addr addr;
+	int err;
+
+	err = tfw_cfg_port_or_addr(r, value, &addr) ?:
+	      check_proto(r, tfw_cfg_attr(entry, "proto"));
+	if (err)
+		return err;
+	first = tfw_dict_find(&r->listens, key_of(&addr));
+	if (first)
+		return tfw_cfg_fail(r, &value->place,
+				    "duplicate listener %s; the first is at %s",
+				    tfw_cfg_quote(r, value->text),
+				    tfw_cfg_where(r, &first->place));
+	if (r->listens.nr_items == LISTENS_MAX)
+		return tfw_cfg_fail(r, &entry->place, "more than %d listeners",
+				    LISTENS_MAX);
+	return add_listen(r, &addr, &entry->place);
+}
+
+/* The listener that a connection to @addr is sure to reach, or NULL. */
+static const struct tfw_listen_conf *listener_at(const struct tfw_cfg_reader *r,
+						 struct tfw_addr addr)
+{
+	struct tfw_addr any = { .port = addr.port }, loopback;
+	bool v4 = tfw_addr_is_v4(&addr);
+	const struct tfw_listen_conf *listen;
+
+	if (v4)
+		any = tfw_addr_any_v4(addr.port);
+	loopback = any;
+	loopback.ip[12] = v4 ? 127 : 0;
+	loopback.ip[15] = 1;
+
+	/* connect() takes the wildcard address for the loopback one. */
+	if (tfw_addr_eq(&addr, &any))
+		addr = loopback;
+	listen = tfw_dict_find(&r->listens, key_of(&addr));
+	if (!listen && (v4 ? addr.ip[12] == 127 : tfw_addr_eq(&addr, &loopback)))
+		listen = tfw_dict_find(&r->listens, key_of(&any));
+	return listen;
+}
+
+static int check_loop(struct tfw_cfg_reader *r,
+		      const struct tfw_server_conf *server, bool implied)
+{
+	const struct tfw_listen_conf *listen = listener_at(r, server->addr);
+	char addr[TFW_ADDR_TEXT_MAX];
+
+	if (!listen)
+		return 0;
+	tfw_addr_format(&server->addr, addr);
+	return tfw_cfg_fail(r, &server->place,
+			    "%s is the proxy's own listener (%s), so requests would loop",
+			    addr, implied ? "the default, \"listen 80;\"" :
+					    tfw_cfg_where(r, &listen->place));
+}
+
+int tfw_cfg_finish_listens(struct tfw_cfg_reader *r)
+{
+	struct tfw_addr any = tfw_addr_any_v4(TFW_CFG_DEFAULT_PORT);
+	bool implied = list_empty(&r->config->listens);
+	const struct tfw_group_conf *group;
+	int err = 0;
+	u32 i;
+
+	if (implied)
+		err = add_listen(r, &any, &r->block->place);
+	list_for_each_entry(group, &r->config->groups, link)
+		for (i = 0; !err && i < group->nr_servers; i++)
+			err = check_loop(r, &group->servers[i], implied);
+	return err;
+}

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The state of one reading of a configuration. tfw_config_read() owns it, and
+ * everything in this folder runs in that call and may sleep. A function that
+ * returns int returns 0 or a negative errno, having reported all but -ENOMEM.
+ *
+ *   source.c      which file comes next: !include
+ *   lexer.c       a file's bytes into tokens
+ *   reader.c      tokens into entries and blocks, checked against the table
+ *   directives.c  the table, whose handlers are in one file a topic
+ *   value.c       a token into a number, a time or an address
+ */
+#ifndef TFW_CONFIG_READER_H
+#define TFW_CONFIG_READER_H
+
+#include "fw/proxy/config.h"
+#include "fw/proxy/config/directives.h"
+#include "fw/proxy/config/lexer.h"
+#include "lib/dict.h"
+#include "lib/text.h"
+
+#define TFW_CFG_BLOCK_DEPTH_MAX	8
+#define TFW_CFG_ATTRS_MAX	16
+#define TFW_CFG_VALUES_MAX	250000
+
+struct tfw_cfg_attr {
+	struct tfw_cfg_token key, value;
+};
+
+/* It lasts until its handler returns, as does the text of its tokens. */
+struct tfw_cfg_entry {
+	const struct tfw_directive *directive;
+	struct tfw_place place;
+	struct tfw_cfg_token *values;
+	u32 nr_values;
+	u32 nr_attrs;
+	struct tfw_cfg_attr attrs[TFW_CFG_ATTRS_MAX];
+};
+
+/* An open block, or the top level. */
+struct tfw_cfg_block {
+	const struct tfw_directive *directive;
+	const struct tfw_cfg_source *source;
+	struct tfw_place place;
+	enum tfw_cfg_scope scope;
+	/* What its directives set: the outer block's, unless replaced. */
+	void *objects[TFW_CFG_NR_OBJECTS];
+	DECLARE_BITMAP(seen, TFW_DIRECTIVES_MAX);
+	struct tfw_place seen_at[TFW_DIRECTIVES_MAX];
+};
+
+struct tfw_cfg_reader {
+	const struct tfw_directive *directives;
+	struct tfw_config *config;
+	struct tfw_region scratch;	/* freed when the reading ends */
+
+	struct tfw_cfg_source *source;	/* the innermost open file */
+	u32 bytes_read;
+	u32 names_seen;
+
+	struct tfw_cfg_token token;	/* the next one to be dealt with */
+	struct tfw_cfg_token previous;
+	struct tfw_cfg_entry entry;
+	u32 most_values;		/* that an entry has had */
+	struct tfw_cfg_block *block;	/* the innermost one */
+	struct tfw_cfg_block blocks[TFW_CFG_BLOCK_DEPTH_MAX];
+
+	struct tfw_dict listens;	/* by address */
+	struct tfw_dict groups;		/* by name in lower case */
+	struct tfw_dict servers;	/* places, by group and address */
+	struct tfw_group_conf top_group; /* what the top level says of origins */
+
+	struct tfw_config_error *error;
+	char phrases[4][192];
+	u32 nr_phrases;
+};
+
+/* Applies the presets, then reads @path and all that it includes. */
+int tfw_cfg_read(struct tfw_cfg_reader *r, const char *path);
+
+/* Returns the value of the attribute @key, or NULL. */
+const struct tfw_cfg_token *tfw_cfg_attr(const struct tfw_cfg_entry *entry,
+					 const char *key);
+
+/* Reports an error and returns -EINVAL. */
+__printf(3, 4)
+int tfw_cfg_fail(struct tfw_cfg_reader *r, const struct tfw_place *place,
+		 const char *fmt, ...);
+void tfw_cfg_report_no_memory(struct tfw_config_error *error,
+			      const struct tfw_place *place);
+/* Reports a word that names no directive, with the nearest that it could. */
+int tfw_cfg_fail_unknown(struct tfw_cfg_reader *r,
+			 const struct tfw_cfg_token *name);
+/* Reports a directive that belongs in other scopes than the current one. */
+int tfw_cfg_fail_misplaced(struct tfw_cfg_reader *r,
+			   const struct tfw_cfg_token *name);
+
+/*
+ * Text from a file enters a message only through these, which escape and
+ * shorten it. One message may use four of them.
+ */
+const char *tfw_cfg_quote(struct tfw_cfg_reader *r, struct tfw_str text);
+const char *tfw_cfg_path(struct tfw_cfg_reader *r, const char *path);
+const char *tfw_cfg_where(struct tfw_cfg_reader *r,
+			  const struct tfw_place *place);
+
+#endif /* TFW_CONFIG_READER_H */

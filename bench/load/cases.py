@@ -1,0 +1,38 @@
+"""The benchmark's table: which work is given to which servers."""
+
+from dataclasses import dataclass, replace
+
+from clients import Client, H2load, Wrk
+from servers import Floor, H2o, Haproxy, Module, Nginx, Server
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    client: Client
+    # Ratios are to the server named "module".
+    servers: tuple[Server, ...]
+    # Requests in one run: enough for a few hundred million instructions.
+    count: int
+    # Whether every request must reach the origin; otherwise none may.
+    proxied: bool = False
+
+
+FLOOR = (Floor(),)
+PROXIES = (Module("proxy"), Nginx("proxy"), Haproxy("proxy"), H2o("proxy"))
+SPLICING = Haproxy("proxy", "splice", name="haproxy-splice")
+
+BARE = Wrk()
+BROWSER = Wrk(request="browser.http")
+CONNECT = replace(BARE, fields=("Connection: close",))
+MEGABYTE = H2load(options=("--h1",), connections=4, length=1 << 20)
+
+CASES = (
+    Case("floor-bare", BARE, FLOOR, 8000),
+    Case("floor-browser", BROWSER, FLOOR, 8000),
+    Case("proxy-bare", BARE, PROXIES, 3000, proxied=True),
+    Case("proxy-browser", BROWSER, PROXIES, 3000, proxied=True),
+    Case("proxy-1m", MEGABYTE, (*PROXIES, SPLICING), 100, proxied=True),
+    # Last, or later cases would pay for its TIME_WAIT sockets as they expire.
+    Case("floor-connect", CONNECT, (Floor("keepalive=0"),), 2000),
+)

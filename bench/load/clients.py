@@ -1,0 +1,104 @@
+"""Load generators. Each sends an exact number of requests, natively, and
+fails unless every response is a 200 with the expected length."""
+
+import re
+import subprocess
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from guest import ADDRESS, HERE, BenchError
+
+SMALL_BODY = 612
+TIMEOUT_S = 90
+
+
+def output_of(*command: str | Path) -> str:
+    try:
+        return subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=TIMEOUT_S + 10,
+            check=False,
+        ).stdout
+    except subprocess.TimeoutExpired as error:
+        raise BenchError(f"{command[0]} did not finish") from error
+
+
+@dataclass(frozen=True)
+class Client(ABC):
+    # A file in bench/requests; without one, a GET with nothing but Host.
+    request: str | None = None
+    fields: tuple[str, ...] = ()
+    length: int = SMALL_BODY
+    connections: int = 64
+    scheme: str = "http"
+    options: tuple[str, ...] = ()
+
+    def head(self) -> list[str]:
+        """The request line and the fields."""
+        if self.request:
+            text = (HERE.parent / "requests" / self.request).read_text()
+            return [*text.strip().splitlines(), *self.fields]
+        target = "/" if self.length == SMALL_BODY else f"/bytes/{self.length}"
+        return [f"GET {target} HTTP/1.1", f"Host: {ADDRESS}", *self.fields]
+
+    @abstractmethod
+    def send(self, count: int) -> float:
+        """Send count requests and return the seconds that they took."""
+
+
+class Wrk(Client):
+    """HTTP/1.1, with the request exactly as it is written."""
+
+    def send(self, count: int) -> float:
+        with NamedTemporaryFile() as request:
+            request.write("\r\n".join([*self.head(), "", ""]).encode())
+            request.flush()
+            output = output_of(
+                "wrk",
+                "--threads=1",
+                f"--connections={self.connections}",
+                f"--duration={TIMEOUT_S}",
+                f"--script={HERE / 'wrk.lua'}",
+                *self.options,
+                f"{self.scheme}://{ADDRESS}/",
+                "--",
+                request.name,
+                str(count),
+                str(self.length),
+            )
+        done = re.search(rf"^good {count} in (\S+) s$", output, re.MULTILINE)
+        if not done:
+            raise BenchError(f"wrk wanted {count} good responses:\n{output}")
+        return float(done[1])
+
+
+class H2load(Client):
+    """HTTP/2, or HTTP/1.1 with --h1. Keeps no body, so suits large ones."""
+
+    def send(self, count: int) -> float:
+        line, *fields = self.head()
+        output = output_of(
+            "h2load",
+            f"--requests={count}",
+            f"--clients={self.connections}",
+            *(
+                "--header=" + re.sub("^Host:", ":authority:", field)
+                for field in fields
+                if field != "Connection: keep-alive"
+            ),
+            *self.options,
+            # Its summary counts only classes of status.
+            "--log-file=/dev/stdout",
+            f"{self.scheme}://{ADDRESS}{line.split()[1]}",
+        )
+        good = len(re.findall(r"\d\t200\t\d", output))
+        done = re.search(r"finished in \S+ (\S+) req/s", output)
+        if not done or good != count or f"({count * self.length}) data" not in output:
+            summary = re.sub(r"\d+\t200\t\d+\n", "", output)
+            raise BenchError(f"h2load wanted {count} good responses:\n{summary}")
+        return count / float(done[1])

@@ -1,0 +1,128 @@
+"""How each server starts and stops in the guest, where it listens on port 80."""
+
+import socket
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from pathlib import Path
+
+from guest import ADDRESS, CONF, HERE, TIMEOUT_S, BenchError, build_module, quote, shell
+
+
+class Server(ABC):
+    """`settings` name files in conf/KIND/. A variant takes a name of its own."""
+
+    kind: str
+
+    def __init__(self, *settings: str, name: str | None = None) -> None:
+        self.settings = settings
+        self.name = name or self.kind
+
+    def files(self) -> list[str]:
+        return [quote(CONF / self.kind / f"{name}.conf") for name in self.settings]
+
+    @abstractmethod
+    def running(self) -> AbstractContextManager[None]:
+        """Serve for as long as the block lasts."""
+
+
+@contextmanager
+def loaded(name: str, arguments: str) -> Iterator[None]:
+    shell(f"insmod {arguments}")
+    try:
+        yield
+    finally:
+        shell(f"rmmod {name}")
+
+
+class Module(Server):
+    kind = "module"
+
+    def __init__(
+        self, config: str, name: str | None = None, sysctls: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(config, name=name)
+        self.sysctls = sysctls
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with loaded("tempesta", f'"${{MODULE:?}}" config={self.files()[0]}'):
+            for setting in self.sysctls:
+                shell(f"sysctl -w {quote(setting)}")
+            yield
+
+
+@cache
+def floor_module() -> Path:
+    return build_module(HERE / "floor")
+
+
+class Floor(Server):
+    """Its settings are module parameters."""
+
+    kind = "floor"
+
+    def running(self) -> AbstractContextManager[None]:
+        return loaded("tfw_floor", " ".join([quote(floor_module()), *self.settings]))
+
+
+def is_listening() -> bool:
+    with socket.socket() as sock:
+        sock.settimeout(TIMEOUT_S)
+        return sock.connect_ex((ADDRESS, 80)) == 0
+
+
+def await_port(*, listening: bool) -> None:
+    deadline = time.monotonic() + TIMEOUT_S
+    while is_listening() != listening:
+        if time.monotonic() > deadline:
+            raise BenchError(f"port 80 stays {'closed' if listening else 'open'}")
+        if listening:
+            shell('kill -0 "$(cat peer/pid)" || { cat peer/log; false; }')
+        time.sleep(0.5)
+
+
+class Peer(Server):
+    """A program that stays in the foreground, with /run/peer to write in."""
+
+    @abstractmethod
+    def command(self) -> str:
+        """The shell command that runs it."""
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        # Each script leads a process group, which the peer's workers join.
+        group = shell(
+            "rm -rf peer; mkdir peer; cd peer; echo $$\n"
+            f"{self.command()} >log 2>&1 &\n"
+            "echo $! >pid"
+        )
+        try:
+            await_port(listening=True)
+            yield
+        finally:
+            shell(f"kill -KILL -{int(group)} || true")
+            await_port(listening=False)
+
+
+class Nginx(Peer):
+    kind = "nginx"
+
+    def command(self) -> str:
+        return f"nginx -e stderr -p . -c {self.files()[0]}"
+
+
+class Haproxy(Peer):
+    kind = "haproxy"
+
+    def command(self) -> str:
+        return f"haproxy -db -- {' '.join(self.files())}"
+
+
+class H2o(Peer):
+    kind = "h2o"
+
+    def command(self) -> str:
+        return f"h2o -c {self.files()[0]}"

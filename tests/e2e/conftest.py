@@ -1,0 +1,162 @@
+"""Fixtures. The suite runs as `scripts/vm run --cpus 2 -- python -m pytest tests/e2e`.
+
+scenarios/  holds for every version of HTTP, and uses `client` or `connect`
+http1/      the HTTP/1 wire and the TCP under it, through `wire` or `dial`
+module/     configuration, control, workers and memory
+guests/     boots guests of other shapes
+"""
+
+import resource
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from harness import client as clients
+from harness import guest, tools
+from harness.module import Module
+from harness.origin import Origin
+from harness.wire import Wire
+
+ORIGIN_PORT = 9000
+
+
+def _directives(item):
+    def text(directives="", servers=None):
+        return f"{directives}\n{servers or f'server {guest.HOST}:{ORIGIN_PORT};'}\n"
+
+    mark = item.get_closest_marker("config")
+    return text(*mark.args, **mark.kwargs) if mark else text()
+
+
+def pytest_collection_modifyitems(items):
+    """Put tests with the same configuration together, to load the module less."""
+    items.sort(
+        key=lambda item: _directives(item) if "proxy" in item.fixturenames else "~"
+    )
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports(
+        "failed"
+    )
+    figures = [pair for report in reports for pair in report.user_properties]
+    if figures:
+        terminalreporter.section(f"figures from an emulated {guest.KERNEL} guest")
+        for name, value in figures:
+            terminalreporter.line(f"{name}: {value}")
+
+
+@pytest.fixture(scope="session")
+def session_module(tmp_path_factory):
+    assert guest.CPUS >= 2, "these tests need `scripts/vm run --cpus 2`"
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    module = Module(tmp_path_factory.mktemp("configs"))
+    yield module
+    module.unload()
+
+
+@pytest.fixture
+def module(request, session_module):
+    """The module in whatever state the last test left it, for a test to load."""
+    yield session_module
+    if guest.has_complained():
+        request.session.shouldstop = "the guest's kernel can no longer be trusted"
+        pytest.fail("the kernel reported a problem; its log follows the summary")
+    session_module.drain()
+
+
+@pytest.fixture(params=clients.PROTOCOLS)
+def protocol(request):
+    """The Client class of each protocol in turn."""
+    return clients.PROTOCOLS[request.param]
+
+
+@pytest.fixture
+def proxy(request, module):
+    """The module, running with the test's `config` mark in front of `origin`."""
+    speaks = "protocol" in request.fixturenames
+    client = request.getfixturevalue("protocol") if speaks else clients.Http1Client
+    module.use(f"{client.listen}\n{_directives(request.node)}")
+    return module
+
+
+@pytest.fixture
+def cleanup(module):
+    """An ExitStack that unwinds before the module is checked for leftovers."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start_origin(cleanup):
+    def start(port, address=guest.HOST):
+        origin = Origin(address, port)
+        cleanup.callback(origin.check)
+        cleanup.callback(origin.stop)
+        return origin
+
+    return start
+
+
+@pytest.fixture
+def origin(start_origin):
+    return start_origin(ORIGIN_PORT)
+
+
+@pytest.fixture
+def nginx(cleanup, tmp_path):
+    """The directory that nginx serves on tools.NGINX_PORT."""
+    return cleanup.enter_context(tools.nginx(tmp_path))
+
+
+@pytest.fixture
+def connect(protocol, cleanup):
+    """Makes clients, each with a connection of its own."""
+
+    def connect(**options):
+        client = protocol(**options)
+        cleanup.callback(client.close)
+        return client
+
+    return connect
+
+
+@pytest.fixture
+def client(proxy, connect):
+    return connect()
+
+
+@pytest.fixture
+def curl(proxy, protocol):
+    def curl(path, *options):
+        return tools.curl(
+            *protocol.curl_options, *options, f"{protocol.scheme}://{guest.GUEST}{path}"
+        )
+
+    return curl
+
+
+@pytest.fixture
+def dial(cleanup):
+    """Makes raw HTTP/1 connections."""
+
+    def dial(*arguments, **options):
+        wire = Wire(clients.dial(*arguments, **options))
+        cleanup.callback(wire.close)
+        return wire
+
+    return dial
+
+
+@pytest.fixture
+def wire(proxy, dial):
+    return dial()
+
+
+@pytest.fixture(scope="session")
+def background():
+    """Runs a call that may block in a thread, and returns its Future."""
+    with ThreadPoolExecutor(max_workers=64) as pool:
+        yield pool.submit

@@ -1,0 +1,94 @@
+"""Real programs around the proxy: curl, nginx and busybox httpd."""
+
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+
+from harness import guest
+from harness.guest import HOST
+from harness.waiting import DEADLINE, until
+
+NGINX_PORT = 9080
+
+_NGINX_CONF = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{ worker_connections 1024; }}
+http {{
+    access_log off;
+    client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
+    uwsgi_temp_path tmp; scgi_temp_path tmp;
+    client_max_body_size 0;
+    keepalive_requests 20;
+    gzip on; gzip_types text/plain; gzip_proxied any;
+    sendfile on;
+    server {{
+        listen {address}:{port};
+        root site;
+        dav_methods PUT DELETE;
+    }}
+}}
+"""
+
+
+def curl(*arguments):
+    """Return the finished process, whatever its status."""
+    command = [
+        "curl",
+        "-qsS",
+        "--noproxy",
+        "*",
+        "--max-time",
+        str(DEADLINE * 4),
+        *arguments,
+    ]
+    return subprocess.run(command, capture_output=True, check=False)
+
+
+@contextmanager
+def nginx(directory):
+    """Yield the directory that nginx serves, and stores PUT bodies in."""
+    site = directory / "site"
+    site.mkdir()
+    (directory / "nginx.conf").write_text(
+        _NGINX_CONF.format(address=HOST, port=NGINX_PORT)
+    )
+    program = shutil.which("nginx") or "/usr/sbin/nginx"
+    with subprocess.Popen(
+        [program, "-p", directory, "-c", "nginx.conf", "-e", "stderr"]
+    ) as server:
+        try:
+            until(_nginx_listens, "nginx listens")
+            yield site
+        finally:
+            server.terminate()
+
+
+def _nginx_listens():
+    with socket.socket() as sock:
+        return sock.connect_ex((HOST, NGINX_PORT)) == 0
+
+
+@contextmanager
+def black_hole(port):
+    """Leave SYNs to a port of the host unanswered, by filling its backlog."""
+    with (
+        socket.create_server((HOST, port), backlog=0),
+        socket.create_connection((HOST, port)),
+    ):
+        yield
+
+
+@contextmanager
+def httpd(port, directory):
+    """Serve a directory from inside the guest."""
+    command = f"busybox httpd -f -p {port} -h {directory}"
+    pid = int(guest.sh(f"{command} </dev/null >/dev/null 2>&1 & echo $!"))
+    try:
+        until(lambda: port in guest.listening_ports(), "httpd listens")
+        yield
+    finally:
+        guest.sh(f"kill {pid}")
+        until(lambda: port not in guest.listening_ports(), "httpd has gone")

@@ -84,9 +84,9 @@ static void init_alphabets(struct tfw_syntax *syntax)
 	tfw_alphabet_set_range(&syntax->value, 0x80, 0xff, true);
 	tfw_alphabet_set(&syntax->value, "\t", true);
 
-	/* Some origins cut a target at '#' and some don't: no client sends it. */
+	/* Wider than RFC 3986: all but what every browser escapes. */
 	syntax->target = syntax->value;
-	tfw_alphabet_set(&syntax->target, " \t#", false);
+	tfw_alphabet_set(&syntax->target, " \t\"<>", false);
 
 	/* RFC 3986, less what could make one host look like two, or another. */
 	tfw_alphabet_init(&syntax->host);

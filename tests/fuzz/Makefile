@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Each fuzz_X.c is a libFuzzer target, with its seeds in seeds/X/. `make run`
+# runs each for FUZZ_SECONDS, `make run-X` one. What they find goes to $(OUT).
+
+ROOT := ../..
+OUT ?= $(ROOT)/build/fuzz
+FUZZ_SECONDS ?= 5
+FUZZ_SEED ?= 1
+CC := clang
+CFLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined \
+	-fno-sanitize-recover=all
+NAMES := $(patsubst fuzz_%.c,%,$(wildcard fuzz_*.c))
+
+.PHONY: all run
+all: $(NAMES:%=$(OUT)/fuzz_%)
+run: $(NAMES:%=run-%)
+
+include $(ROOT)/tools/portable.mk
+
+# libFuzzer writes to the first corpus only.
+run-%: $(OUT)/fuzz_%
+	@rm -rf $(OUT)/corpus/$* && mkdir -p $(OUT)/corpus/$*
+	@$< -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+		-artifact_prefix=$(OUT)/$*- $(OUT)/corpus/$* seeds/$* \
+		>$(OUT)/$*.log 2>&1 || { tail -n 100 $(OUT)/$*.log; exit 1; }
+	@echo "$*: $$(tail -n 1 $(OUT)/$*.log)"
+
+.SECONDARY:
+$(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(LIBTEMPESTA)
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^

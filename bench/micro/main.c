@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Times the contenders in turn, in many short runs, and keeps the best run of
+ * each: whatever else the machine does can only add time.
+ */
+#include <ctype.h>
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "bench/micro/micro.h"
+
+#define ROUNDS		400
+#define RUN_NS		50000
+#define MAX_INPUT	(16 * 1024)
+#define MAX_CONTENDERS	8
+
+#define URI_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" \
+		  "0123456789!$%&'()*+,-./:;=?@[]_~"
+
+/* The first of a list is the one that the others are compared with. */
+struct contender {
+	const char *name;
+	contender_fn *run;
+};
+
+static const struct contender parsers[] = {
+	{ "avx2", parse_avx2 }, { "scalar", parse_scalar },
+	{ "picohttpparser", parse_pico }, { "llhttp", parse_llhttp },
+	{ "nginx", parse_nginx }, {}
+};
+
+static const struct contender spans[] = {
+	{ "avx2", span_avx2 }, { "scalar", span_scalar },
+	{ "strspn", span_glibc }, {}
+};
+
+static const struct contender compares[] = {
+	{ "avx2", compare_avx2 }, { "scalar", compare_scalar },
+	{ "strncasecmp", compare_glibc }, {}
+};
+
+static char data[MAX_INPUT], lower[MAX_INPUT];
+
+static double now(void)
+{
+	struct timespec t;
+
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * 1e9 + t.tv_nsec;
+}
+
+static double time_run(const struct contender *c, const struct input *in,
+		       size_t turns, size_t result)
+{
+	double start = now();
+
+	if (c->run(in, turns) != turns * result)
+		errx(1, "%s gives a wrong result for %zu bytes", c->name, in->len);
+	return (now() - start) / turns;
+}
+
+static void print_heading(const char *title, const struct contender *c)
+{
+	printf("\n%-26s %8s", title, c->name);
+	while ((++c)->name)
+		printf(" %16s", c->name);
+	putchar('\n');
+}
+
+static void print_row(const char *label, const struct contender *list,
+		      const struct input *in, size_t result)
+{
+	double best[MAX_CONTENDERS];
+	int round, i;
+
+	for (i = 0; list[i].name; i++)
+		best[i] = time_run(&list[i], in, 10, result);
+	for (round = 0; round < ROUNDS; round++) {
+		for (i = 0; list[i].name; i++) {
+			double ns = time_run(&list[i], in, RUN_NS / best[i] + 1, result);
+
+			if (ns < best[i])
+				best[i] = ns;
+		}
+	}
+	printf("%-26s %8.1f", label, best[0]);
+	for (i = 1; list[i].name; i++)
+		printf(" %8.1f %6.2fx", best[i], best[i] / best[0]);
+	putchar('\n');
+}
+
+static void time_request(const char *path)
+{
+	struct input in = { .data = data };
+	FILE *file = fopen(path, "rb");
+	size_t lines = 0, i;
+	char label[64];
+
+	if (!file)
+		err(1, "%s", path);
+	in.len = fread(data, 1, sizeof(data), file);
+	fclose(file);
+	for (i = 0; i < in.len; i++)
+		lines += data[i] == '\n';
+
+	in.piece = in.len;
+	print_row(basename(path), parsers, &in, lines - 2);
+	in.piece = (in.len + 1) / 2;
+	print_row("  in two halves", parsers, &in, lines - 2);
+	in.piece = 64;
+	snprintf(label, sizeof(label), "  in pieces of %zu bytes", in.piece);
+	print_row(label, parsers, &in, lines - 2);
+}
+
+static void time_strings(const char *title, const struct contender *list)
+{
+	static const size_t lens[] = {
+		1, 2, 3, 4, 8, 12, 15, 16, 24, 32, 48, 64, 128, 256, 1024, 4096
+	};
+	struct input in = { .data = data, .lower = lower, .set = URI_BYTES };
+	char label[16];
+	size_t i, at;
+
+	print_heading(title, list);
+	for (i = 0; i < sizeof(lens) / sizeof(*lens); i++) {
+		in.len = lens[i];
+		for (at = 0; at < in.len; at++) {
+			data[at] = URI_BYTES[at * 29 % strlen(URI_BYTES)];
+			lower[at] = tolower(data[at]);
+		}
+		data[at] = '\0';
+		lower[at] = '\0';
+		snprintf(label, sizeof(label), "%zu", in.len);
+		print_row(label, list, &in, list == spans ? in.len : 1);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
+		errx(1, "this CPU lacks AVX2 or BMI2");
+	tempesta_init(URI_BYTES);
+
+	printf("Nanoseconds, the best of %d runs, and as a multiple of avx2's.\n",
+	       ROUNDS);
+	print_heading("Request", parsers);
+	while (*++argv)
+		time_request(*argv);
+	time_strings("Alphabet span, bytes", spans);
+	time_strings("Case compare, bytes", compares);
+	return 0;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The contenders of the micro-benchmark. main.c owns their input. */
+#ifndef TFW_MICRO_H
+#define TFW_MICRO_H
+
+#include <stddef.h>
+
+struct input {
+	const char *data;
+	size_t len;
+	size_t piece;		/* a parser gets so many bytes at a time */
+	const char *lower;	/* @data in lower case, for comparisons */
+	const char *set;	/* the bytes of the alphabet, for spans */
+};
+
+/*
+ * Does its work @turns times, and returns the sum of the results: the fields
+ * of a request, the length of a span, or 1 for equal strings.
+ */
+typedef size_t contender_fn(const struct input *in, size_t turns);
+
+/* Makes the compiler forget what it knows of the input. */
+#define FORGET()	({ __asm__ __volatile__("" : : : "memory"); })
+
+void tempesta_init(const char *set);
+
+contender_fn parse_avx2, parse_scalar, parse_pico, parse_llhttp, parse_nginx;
+contender_fn span_avx2, span_scalar, span_glibc;
+contender_fn compare_avx2, compare_scalar, compare_glibc;
+
+#endif /* TFW_MICRO_H */

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "bench/micro/micro.h"
+#include "fw/http_parser.h"
+#include "fw/str_simd.h"
+
+static struct tfw_syntax syntax;
+static struct tfw_alphabet alphabet;
+
+void tempesta_init(const char *set)
+{
+	tfw_syntax_init_request(&syntax);
+	tfw_alphabet_init(&alphabet);
+	tfw_alphabet_set(&alphabet, set, true);
+}
+
+/* The arena is lent all the space that it needs. */
+void *tfw_arena_grow(struct tfw_arena *arena, size_t size)
+{
+	return NULL;
+}
+
+static __always_inline size_t parse(const struct input *in, size_t turns, bool simd)
+{
+	static struct tfw_field fields[128];
+	static u64 space[SZ_16K];
+	struct tfw_parser parser;
+	struct tfw_arena arena;
+	struct tfw_msg msg;
+	size_t sum = 0;
+	u32 used;
+
+	while (turns--) {
+		int ret = TFW_PARSE_MORE;
+		size_t at;
+
+		tfw_parser_init(&parser, TFW_PARSE_REQUEST);
+		tfw_msg_init(&msg, fields, ARRAY_SIZE(fields));
+		tfw_arena_init(&arena, space, sizeof(space));
+		for (at = 0; ret == TFW_PARSE_MORE && at < in->len; at += used)
+			ret = tfw_parse_head(&parser, &msg, &arena, &syntax, simd,
+					     in->data + at,
+					     min(in->piece, in->len - at), &used);
+		if (ret == TFW_PARSE_DONE)
+			sum += msg.nr_fields;
+	}
+	return sum;
+}
+
+size_t parse_avx2(const struct input *in, size_t turns)
+{
+	return parse(in, turns, true);
+}
+
+size_t parse_scalar(const struct input *in, size_t turns)
+{
+	return parse(in, turns, false);
+}
+
+size_t span_avx2(const struct input *in, size_t turns)
+{
+	size_t sum = 0;
+
+	for (; turns--; FORGET())
+		sum += tfw_span_avx2(&alphabet, tfw_str(in->data, in->len));
+	return sum;
+}
+
+size_t span_scalar(const struct input *in, size_t turns)
+{
+	size_t sum = 0;
+
+	for (; turns--; FORGET())
+		sum += tfw_span(&alphabet, tfw_str(in->data, in->len));
+	return sum;
+}
+
+size_t compare_avx2(const struct input *in, size_t turns)
+{
+	size_t sum = 0;
+
+	for (; turns--; FORGET())
+		sum += tfw_mem_ieq_avx2(in->data, in->lower, in->len);
+	return sum;
+}
+
+size_t compare_scalar(const struct input *in, size_t turns)
+{
+	size_t sum = 0;
+
+	for (; turns--; FORGET())
+		sum += tfw_mem_ieq(in->data, in->lower, in->len);
+	return sum;
+}

@@ -23,6 +23,7 @@ struct tfw_free_list {
 
 struct tfw_core {
 	u64 now;			/* ms, monotonic, never 0 */
+	struct tfw_generation *generation;
 	const struct tfw_settings *settings;
 	unsigned int id;
 	bool in_simd;

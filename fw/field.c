@@ -105,8 +105,8 @@ static noinline int apply_expect(struct tfw_msg *msg, struct tfw_str list)
 	if (msg->version == 10)
 		return 0;
 	while (tfw_list_next(&list, &expectation))
-		if (tfw_str_ieq(expectation, TFW_STR("100-continue")))
-			msg->flags |= TFW_MSG_CONTINUE;
+		msg->flags |= tfw_str_ieq(expectation, TFW_STR("100-continue")) ?
+			      TFW_MSG_CONTINUE : TFW_MSG_EXPECTS_OTHER;
 	return 0;
 }
 

@@ -113,6 +113,8 @@ struct tfw_field {
 #define TFW_MSG_CONTINUE	BIT(6)
 /* The authority came from an absolute target, not from Host. */
 #define TFW_MSG_ABSOLUTE	BIT(7)
+/* Expect asks for something other than 100-continue. */
+#define TFW_MSG_EXPECTS_OTHER	BIT(8)
 
 struct tfw_msg {
 	struct tfw_field *fields;
@@ -168,6 +170,33 @@ static inline int tfw_msg_add(struct tfw_msg *msg, struct tfw_arena *arena,
 	};
 	msg->present |= BIT_ULL(id);
 	return 0;
+}
+
+/* What this hop adds to Via. */
+static inline struct tfw_str tfw_msg_via(const struct tfw_msg *msg)
+{
+	if (msg->version == 20)
+		return TFW_STR("2 tempesta");
+	return msg->version == 11 ? TFW_STR("1.1 tempesta") :
+				    TFW_STR("1.0 tempesta");
+}
+
+/* Whether sending a request twice does no more than once (RFC 9110, 9.2.2). */
+static inline bool tfw_msg_idempotent(const struct tfw_msg *msg)
+{
+	return BIT(msg->method) &
+	       (BIT(TFW_METHOD_GET) | BIT(TFW_METHOD_HEAD) |
+		BIT(TFW_METHOD_OPTIONS) | BIT(TFW_METHOD_PROPFIND) |
+		BIT(TFW_METHOD_PUT) | BIT(TFW_METHOD_DELETE)) &&
+	       !(msg->present & TFW_HAS(METHOD_OVERRIDE));
+}
+
+/* Whether a response ends with its head, whatever its fields say. */
+static inline bool tfw_msg_has_no_body(const struct tfw_msg *response,
+				       enum tfw_method method)
+{
+	return method == TFW_METHOD_HEAD || response->status == 204 ||
+	       response->status == 304;
 }
 
 /* The first field with @id that is not dropped, or NULL. */

@@ -8,7 +8,7 @@
 
 #include "fw/field.h"
 
-/* Times are in milliseconds, and 0 switches a timer off. */
+/* Times are in milliseconds, and 0 switches a timer, or keep-alive, off. */
 struct tfw_settings {
 	u32 keepalive_timeout;
 	u32 client_header_timeout;

@@ -25,14 +25,23 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/string.h>
+#include <linux/time.h>
+#include <linux/timekeeping.h>
 #include <linux/types.h>
-#if __has_include(<linux/unaligned.h>)
+#ifdef TFW_HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 #else
 #include "tools/shim/kernel.h"
+#endif
+
+/* Spares a large array on a hot path the kernel's clearing of the stack. */
+#if defined(__KERNEL__) && defined(CONFIG_INIT_STACK_ALL_ZERO) && !defined(__CHECKER__)
+#define __tfw_uninitialized	__attribute__((uninitialized))
+#else
+#define __tfw_uninitialized
 #endif
 
 #endif /* TFW_BASE_H */

@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts"
 BUILD = ROOT / "build"
 KERNELS = ("6.1", "6.12", "debug")
-SOURCE_SUFFIXES = (".c", ".h", ".S", ".inc", ".def")
+SOURCE_SUFFIXES = (".c", ".h", ".mk")
 
 
 def script(name: str, *args: str) -> str:

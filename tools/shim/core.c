@@ -3,6 +3,7 @@
 #include "fw/buf.h"
 
 bool shim_simd;
+s64 shim_real_seconds;
 
 void shim_core_start(void)
 {

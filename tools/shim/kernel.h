@@ -18,6 +18,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include "tools/shim/compiler.h"
 #include "tools/shim/list.h"
@@ -31,5 +32,11 @@ static inline int hex_to_bin(unsigned char c)
 		return -1;
 	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
 }
+
+/* The wall clock, which stands still unless a program moves it. */
+extern s64 shim_real_seconds;
+
+#define ktime_get_real_seconds()	shim_real_seconds
+#define time64_to_tm(time, offset, tm)	gmtime_r(&(time_t){ (time) + (offset) }, tm)
 
 #endif /* TFW_SHIM_KERNEL_H */

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A connection to a client or an origin: two queues of bytes, with a transport
+ * below and a codec above. It belongs to one core, and frees itself when it
+ * closes. The codec drives it, by receiving, flushing and then waiting.
+ */
+#ifndef TFW_CONN_H
+#define TFW_CONN_H
+
+#include "fw/buf.h"
+#include "fw/task.h"
+#include "lib/addr.h"
+
+struct tfw_conn;
+
+struct tfw_codec {
+	void (*run)(struct tfw_conn *conn);
+	/* The connection is closing, and will not run the codec again. */
+	void (*release)(struct tfw_conn *conn);
+};
+
+/* The two ends of a connection. */
+struct tfw_peer {
+	struct tfw_addr remote, local;
+	bool secure;
+};
+
+#define TFW_CONN_ORIGIN		BIT(0)
+#define TFW_CONN_CONNECTING	BIT(1)
+/* The transport has not said otherwise since its last event. */
+#define TFW_CONN_READABLE	BIT(2)
+#define TFW_CONN_WRITABLE	BIT(3)
+/* No more input will come; with CUT, the peer did not mean to end it. */
+#define TFW_CONN_EOF		BIT(4)
+#define TFW_CONN_CUT		BIT(5)
+/* Nothing more can be sent. Output is discarded. */
+#define TFW_CONN_BROKEN		BIT(6)
+#define TFW_CONN_TIMED_OUT	BIT(7)
+/* The peer would take an orderly close for the end of a message. */
+#define TFW_CONN_UNFRAMED	BIT(8)
+/* The peer has said that it will send nothing more. */
+#define TFW_CONN_QUIET		BIT(9)
+#define TFW_CONN_SHUT_DOWN	BIT(10)
+
+struct tfw_conn {
+	struct tfw_task task;
+	const struct tfw_codec *codec;	/* NULL once it is closing */
+	void *state;			/* the codec's */
+	struct tfw_buf in, out;
+	u32 flags;
+	u32 unsent;			/* bytes that wait in the transport */
+	u32 acked;			/* the transport's count, at progress */
+	u32 send_timeout;		/* also bounds connecting */
+	u64 progress;			/* TFW_NEVER without a backlog */
+	u64 heard, drained;		/* while it is closing */
+	struct list_head link;		/* in its core's list */
+	struct tfw_peer peer;
+};
+
+/* For the transport, on the core that is to own @conn. @conn is zeroed. */
+void tfw_conn_start(struct tfw_conn *conn, u32 flags);
+
+/* Adds about @budget bytes to the input, and returns whether any came. */
+bool tfw_conn_recv(struct tfw_conn *conn, u32 budget);
+/* Sends what the transport will take. Breaks a connection that is stuck. */
+void tfw_conn_flush(struct tfw_conn *conn);
+/* Ends a run: the next comes with an event, or at @deadline. */
+void tfw_conn_wait(struct tfw_conn *conn, u64 deadline);
+/* Gives up on @conn from outside its task, which then finds it broken. */
+void tfw_conn_break(struct tfw_conn *conn);
+
+static inline bool tfw_conn_readable(const struct tfw_conn *conn)
+{
+	return (conn->flags & (TFW_CONN_READABLE | TFW_CONN_EOF |
+			       TFW_CONN_CONNECTING)) == TFW_CONN_READABLE;
+}
+
+static inline bool tfw_conn_backlogged(const struct tfw_conn *conn)
+{
+	return conn->out.len || conn->unsent;
+}
+
+/* Releases the codec, and closes once the peer has all of the output. */
+void tfw_conn_close(struct tfw_conn *conn);
+/* Releases the codec and frees @conn now, with a reset if output is lost. */
+void tfw_conn_drop(struct tfw_conn *conn);
+void tfw_conn_drop_all(void);
+
+#endif /* TFW_CONN_H */

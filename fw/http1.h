@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The HTTP/1 codec, towards clients and towards origins. A connection carries
+ * one stream at a time. Everything here runs on the core that owns it.
+ */
+#ifndef TFW_HTTP1_H
+#define TFW_HTTP1_H
+
+#include "fw/stream.h"
+
+extern struct tfw_slab tfw_http1_slab;
+
+/* Becomes the codec of a client's connection. Returns 0 or -ENOMEM. */
+int tfw_http1_accept(struct tfw_conn *conn);
+
+/*
+ * One core's idle connections to one origin. A connection comes back to it when
+ * its stream is closed after a whole exchange, so it outlives those streams.
+ */
+struct tfw_pool {
+	struct list_head idle;		/* the most recently used first */
+	u32 nr_idle;
+	u32 keep;			/* any more soon close */
+};
+
+void tfw_pool_init(struct tfw_pool *pool, u32 keep);
+void tfw_pool_drain(struct tfw_pool *pool);
+
+/*
+ * Give @stream an idle connection, or a new one; or return false. It may send
+ * after TFW_STREAM_OPEN, and fails with 504 after @timeout ms of silence.
+ */
+bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
+		    u32 timeout);
+bool tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
+		      u32 timeout, const struct tfw_addr *addr,
+		      u32 connect_timeout);
+
+#endif /* TFW_HTTP1_H */

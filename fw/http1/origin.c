@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A connection to an origin: requests out, responses in, a pool in between. */
+#include "fw/http1/internal.h"
+#include "fw/transport.h"
+
+/* How long an idle connection stays, past the pool's share and within it. */
+#define SURPLUS_MS	1000
+#define IDLE_MS		60000
+
+static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
+		      const struct tfw_buf *backing, bool end)
+{
+	struct tfw_http1 *h1 = stream->codec;
+	struct tfw_gather g;
+
+	tfw_gather_begin(&g, &h1->conn->out);
+	tfw_gather_str(&g, head->method_name);
+	tfw_gather_literal(&g, " ");
+	tfw_gather_slice(&g, backing, head->target);
+	tfw_gather_literal(&g, " HTTP/1.1\r\nHost: ");
+	tfw_gather_str(&g, head->authority);
+	tfw_gather_literal(&g, "\r\n");
+	tfw_http1_write_fields(&g, head, backing,
+			       TFW_HTTP1_FRAMING | TFW_HAS(HOST));
+
+	h1->method = head->method;
+	h1->tx = end ? TFW_TX_DONE : TFW_TX_PLAIN;
+	if (head->flags & TFW_MSG_LENGTH) {
+		tfw_http1_write_length(&g, head->content_length);
+	} else if (!end) {
+		tfw_gather_literal(&g, "Transfer-Encoding: chunked\r\n");
+		h1->tx = TFW_TX_CHUNKED;
+	}
+	tfw_gather_literal(&g, "\r\n");
+	tfw_http1_queued(h1, tfw_gather_end(&g));
+}
+
+static void unpark(struct tfw_http1 *h1)
+{
+	list_del(&h1->idle);
+	h1->pool->nr_idle--;
+	tfw_stat_dec(SERVER_IDLE);
+}
+
+/* Bytes left over on either side could be taken for the next exchange's. */
+static bool reusable(const struct tfw_http1 *h1)
+{
+	const struct tfw_conn *conn = h1->conn;
+
+	return h1->keep_alive && h1->rx == TFW_RX_DONE &&
+	       h1->tx == TFW_TX_DONE && !conn->in.len &&
+	       !tfw_conn_backlogged(conn) &&
+	       !(conn->flags & (TFW_CONN_EOF | TFW_CONN_BROKEN));
+}
+
+static void close_stream(struct tfw_stream *stream)
+{
+	struct tfw_http1 *h1 = stream->codec;
+	struct tfw_conn *conn = h1->conn;
+
+	h1->stream = NULL;
+	if (!reusable(h1)) {
+		tfw_conn_drop(conn);
+		return;
+	}
+	h1->rx = TFW_RX_IDLE;
+	h1->since = tfw_core()->now;
+	list_add(&h1->idle, &h1->pool->idle);
+	h1->pool->nr_idle++;
+	tfw_stat_inc(SERVER_IDLE);
+	tfw_task_set_deadline(&conn->task, h1->since + SURPLUS_MS);
+}
+
+static const struct tfw_stream_ops stream_ops = {
+	.send_head	= send_head,
+	.send_data	= tfw_http1_send_data,
+	.send_end	= tfw_http1_send_end,
+	.resume		= tfw_http1_resume,
+	.close		= close_stream,
+};
+
+static void head_done(struct tfw_http1 *h1)
+{
+	struct tfw_stream *stream = h1->stream;
+	const struct tfw_msg *head = &stream->head;
+
+	tfw_stream_event(stream, TFW_STREAM_HEAD);
+	if (unlikely(head->status < 200)) {
+		h1->rx = TFW_RX_INTERIM;
+		return;
+	}
+	/* An origin that answers early may never read the rest. */
+	h1->keep_alive = tfw_http1_persistent(head) && h1->tx == TFW_TX_DONE &&
+			 !h1->conn->out.len;
+	if (tfw_msg_has_no_body(head, h1->method))
+		h1->rx = TFW_RX_DONE;
+	else
+		tfw_http1_expect_body(h1, head, TFW_RX_UNTIL_CLOSE);
+	if (h1->rx == TFW_RX_DONE)
+		stream->events |= TFW_STREAM_END;
+}
+
+static int read_response(struct tfw_http1 *h1)
+{
+	const struct tfw_syntax *syntax = &tfw_core()->settings->response;
+	struct tfw_stream *stream = h1->stream;
+	int ret = TFW_PARSE_DONE;
+
+	if (h1->rx == TFW_RX_INTERIM && !(stream->events & TFW_STREAM_HEAD)) {
+		tfw_parser_init(&h1->parser, TFW_PARSE_RESPONSE);
+		h1->rx = TFW_RX_HEAD;
+	}
+	if (h1->rx == TFW_RX_HEAD) {
+		ret = tfw_http1_read_head(h1, &stream->head, syntax);
+		if (ret == TFW_PARSE_DONE)
+			head_done(h1);
+	}
+	return tfw_http1_in_body(h1) ? tfw_http1_read_body(h1, syntax) : ret;
+}
+
+static void fail(struct tfw_http1 *h1, u16 status, const char *error)
+{
+	tfw_stream_reset(h1->stream, status, error);
+	h1->stream = NULL;
+	tfw_conn_drop(h1->conn);
+}
+
+/* Returns whether the connection has come up. */
+static bool poll_connect(struct tfw_http1 *h1)
+{
+	struct tfw_conn *conn = h1->conn;
+
+	if (conn->flags & TFW_CONN_CONNECTING) {
+		tfw_conn_flush(conn);
+		if (conn->flags & TFW_CONN_TIMED_OUT)
+			fail(h1, 504, "connecting timed out");
+		else if (conn->flags & TFW_CONN_BROKEN)
+			fail(h1, 502, "cannot connect");
+		else
+			tfw_conn_wait(conn, TFW_NEVER);
+		return false;
+	}
+	tfw_stat_inc(SERVER_ESTABLISHED);
+	conn->send_timeout = h1->timeout;
+	tfw_stream_event(h1->stream, TFW_STREAM_OPEN);
+	return true;
+}
+
+static void run_idle(struct tfw_http1 *h1)
+{
+	const struct tfw_pool *pool = h1->pool;
+	u64 deadline = h1->since + SURPLUS_MS, now = tfw_core()->now;
+
+	if (now >= deadline && pool->nr_idle <= pool->keep)
+		deadline = h1->since + IDLE_MS;
+	if (now >= deadline || !tfw_transport_silent(h1->conn))
+		tfw_conn_drop(h1->conn);
+	else
+		tfw_task_set_deadline(&h1->conn->task, deadline);
+}
+
+/* An origin may be silent while it is given the request, or is not listened to. */
+static u64 input_deadline(struct tfw_http1 *h1)
+{
+	const struct tfw_conn *conn = h1->conn;
+	bool answer_due = h1->tx == TFW_TX_DONE || conn->flags & TFW_CONN_BROKEN;
+
+	if (!tfw_conn_backlogged(conn) &&
+	    !(h1->stream->events & TFW_STREAM_STALLED) &&
+	    (tfw_http1_in_body(h1) || (h1->rx == TFW_RX_HEAD && answer_due)))
+		return tfw_http1_await(h1, h1->timeout);
+	h1->since = TFW_NEVER;
+	return TFW_NEVER;
+}
+
+static void run(struct tfw_conn *conn)
+{
+	struct tfw_http1 *h1 = conn->state;
+	struct tfw_stream *stream = h1->stream;
+	u64 deadline;
+	int ret;
+
+	if (!stream) {
+		run_idle(h1);
+		return;
+	}
+	if (unlikely(!(stream->events & TFW_STREAM_OPEN)) && !poll_connect(h1))
+		return;
+
+	if (conn->out.len)
+		h1->since = TFW_NEVER;
+	tfw_http1_flush(h1);
+	if (tfw_conn_readable(conn)) {
+		u32 budget = tfw_http1_budget(h1);
+
+		if (budget && tfw_conn_recv(conn, budget)) {
+			stream->events |= TFW_STREAM_BEGUN;
+			h1->since = TFW_NEVER;
+			if (conn->progress != TFW_NEVER)
+				conn->progress = tfw_core()->now;
+		}
+	}
+
+	ret = read_response(h1);
+	if (unlikely(ret < 0)) {
+		if (ret != -503)
+			tfw_stat_inc(SERVER_MALFORMED);
+		fail(h1, ret == -503 ? 503 : 502, h1->parser.error);
+		return;
+	}
+	if (unlikely(conn->flags & TFW_CONN_EOF) && h1->rx != TFW_RX_INTERIM) {
+		if (h1->rx == TFW_RX_UNTIL_CLOSE && !(conn->flags & TFW_CONN_CUT))
+			stream->events |= TFW_STREAM_END;
+		if (conn->flags & TFW_CONN_TIMED_OUT)
+			fail(h1, 504, "it does not read the request");
+		else
+			fail(h1, 502, "it closed the connection early");
+		return;
+	}
+	if (tfw_conn_readable(conn) && tfw_http1_budget(h1))
+		tfw_task_yield(&conn->task);
+
+	deadline = input_deadline(h1);
+	if (unlikely(tfw_core()->now >= deadline))
+		fail(h1, 504, "it is silent for too long");
+	else
+		tfw_conn_wait(conn, deadline);
+}
+
+static void release(struct tfw_conn *conn)
+{
+	struct tfw_http1 *h1 = conn->state;
+
+	if (h1->stream)
+		tfw_stream_reset(h1->stream, 503, "the proxy is stopping");
+	else if (h1->rx == TFW_RX_IDLE)
+		unpark(h1);
+	tfw_slab_free(&tfw_http1_slab, h1);
+}
+
+static const struct tfw_codec codec = { .run = run, .release = release };
+
+void tfw_pool_init(struct tfw_pool *pool, u32 keep)
+{
+	INIT_LIST_HEAD(&pool->idle);
+	pool->nr_idle = 0;
+	pool->keep = keep;
+}
+
+static struct tfw_http1 *first_idle(struct tfw_pool *pool)
+{
+	return list_first_entry(&pool->idle, struct tfw_http1, idle);
+}
+
+void tfw_pool_drain(struct tfw_pool *pool)
+{
+	while (pool->nr_idle)
+		tfw_conn_drop(first_idle(pool)->conn);
+}
+
+bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
+		    u32 timeout)
+{
+	while (pool->nr_idle) {
+		struct tfw_http1 *h1 = first_idle(pool);
+
+		if (unlikely(!tfw_transport_silent(h1->conn))) {
+			tfw_conn_drop(h1->conn);
+			continue;
+		}
+		unpark(h1);
+		tfw_http1_attach(h1, stream, &stream_ops, TFW_PARSE_RESPONSE);
+		h1->timeout = timeout;
+		h1->conn->send_timeout = timeout;
+		stream->events = TFW_STREAM_OPEN;
+		return true;
+	}
+	return false;
+}
+
+bool tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
+		      u32 timeout, const struct tfw_addr *addr,
+		      u32 connect_timeout)
+{
+	struct tfw_http1 *h1;
+	struct tfw_conn *conn;
+
+	tfw_stat_inc(SERVER_ATTEMPTS);
+	conn = tfw_transport_connect(addr);
+	if (!conn)
+		return false;
+	h1 = tfw_http1_new(conn, &codec);
+	if (!h1) {
+		tfw_conn_drop(conn);
+		return false;
+	}
+	tfw_http1_attach(h1, stream, &stream_ops, TFW_PARSE_RESPONSE);
+	h1->pool = pool;
+	h1->timeout = timeout;
+	h1->keep_alive = false;
+	h1->method = TFW_METHOD_OTHER;
+	conn->send_timeout = connect_timeout;
+	tfw_task_wake(&conn->task);
+	return true;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs between kernels. Kbuild probes for each TFW_HAVE_ macro. */
+#ifndef TFW_COMPAT_H
+#define TFW_COMPAT_H
+
+#include <linux/skbuff.h>
+#include <linux/sysctl.h>
+#include <net/sock.h>
+
+#ifndef TFW_HAVE_FRAGS_READABLE
+#define skb_frags_readable(skb)	true
+#endif
+
+#ifndef TFW_HAVE_NET_REFCNT_UPGRADE
+static inline void sk_net_refcnt_upgrade(struct sock *sk)
+{
+	sk->sk_net_refcnt = 1;
+	get_net_track(sock_net(sk), &sk->ns_tracker, GFP_KERNEL);
+	sock_inuse_add(sock_net(sk), 1);
+}
+#endif
+
+#ifdef TFW_HAVE_SYSCTL_CONST
+#define TFW_CTL_TABLE	const struct ctl_table
+#else
+#define TFW_CTL_TABLE	struct ctl_table
+#endif
+
+/* @table ends in an empty entry, which only the older kernels want. */
+#ifdef TFW_HAVE_SYSCTL_SIZE
+#define tfw_register_sysctl(path, table) \
+	register_net_sysctl_sz(&init_net, path, table, ARRAY_SIZE(table) - 1)
+#else
+#define tfw_register_sysctl(path, table) \
+	register_net_sysctl(&init_net, path, table)
+#endif
+
+/* Sends pages by reference. Returns the bytes taken, or an error if none. */
+static inline int tfw_send_pages(struct socket *sock, struct bio_vec *vec,
+				 unsigned int nr, size_t len, int flags)
+{
+#ifdef TFW_HAVE_SENDPAGE
+	int sent = 0;
+
+	for (; nr--; vec++) {
+		int more = nr ? MSG_MORE | MSG_SENDPAGE_NOTLAST : 0;
+		int ret = kernel_sendpage(sock, vec->bv_page, vec->bv_offset,
+					  vec->bv_len, flags | more);
+
+		if (ret < 0)
+			return sent ?: ret;
+		sent += ret;
+		if (ret < vec->bv_len)
+			break;
+	}
+	return sent;
+#else
+	struct msghdr msg = { .msg_flags = flags | MSG_SPLICE_PAGES };
+
+	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, vec, nr, len);
+	return sock_sendmsg(sock, &msg);
+#endif
+}
+
+#endif /* TFW_COMPAT_H */

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /proc/tempesta */
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+
+#include "fw/kernel/control.h"
+#include "fw/kernel/fpu.h"
+#include "fw/kernel/worker.h"
+#include "fw/slab.h"
+
+#define TIME_COLUMN	32
+#define COUNT_COLUMN	48
+
+static struct proc_dir_entry *dir;
+
+static int show_state(struct seq_file *seq, void *arg)
+{
+	static const char *const names[] = {
+		[TFW_STOPPED]		= "stopped\n",
+		[TFW_STARTED]		= "started\n",
+		[TFW_RELOADING]		= "reconfig\n",
+		[TFW_RELOAD_FAILED]	= "started (failed reconfig)",
+	};
+
+	seq_puts(seq, names[tfw_state()]);
+	return 0;
+}
+
+static void show_label(struct seq_file *seq, const char *label,
+		       unsigned int column)
+{
+	unsigned int at;
+
+	seq_puts(seq, label);
+	for (at = strlen(label); at < column; at = (at | 7) + 1)
+		seq_putc(seq, '\t');
+	seq_putc(seq, ':');
+}
+
+static void show_count(struct seq_file *seq, const char *label, u64 count)
+{
+	show_label(seq, label, COUNT_COLUMN);
+	seq_printf(seq, " %llu\n", count);
+}
+
+static void show_ms(struct seq_file *seq, u64 ms)
+{
+	if (tfw_state() == TFW_STOPPED)
+		seq_puts(seq, "n/a\n");
+	else
+		seq_printf(seq, "%llums\n", ms);
+}
+
+static void show_time(struct seq_file *seq, const char *label, u64 ms)
+{
+	show_label(seq, label, TIME_COLUMN);
+	seq_putc(seq, ' ');
+	show_ms(seq, ms);
+}
+
+static void show_times(struct seq_file *seq, const struct tfw_histogram *h)
+{
+	static const unsigned int percents[] = { 50, 75, 90, 95, 99 };
+	unsigned int i;
+
+	show_time(seq, "Minimal response time", h->min);
+	show_time(seq, "Average response time", h->sum / (h->count ?: 1));
+	show_time(seq, "Median  response time", tfw_histogram_percentile(h, 50));
+	if (tfw_state() != TFW_STOPPED)
+		show_time(seq, "Maximum response time", h->max);
+	seq_puts(seq, "Percentiles\n");
+	for (i = 0; i < ARRAY_SIZE(percents); i++) {
+		seq_printf(seq, "%u%%:\t", percents[i]);
+		show_ms(seq, tfw_histogram_percentile(h, percents[i]));
+	}
+}
+
+static u64 stat_of(unsigned int cpu, enum tfw_stat stat)
+{
+	return READ_ONCE(tfw_core_of(cpu)->stats[stat]);
+}
+
+static int show_perfstat(struct seq_file *seq, void *arg)
+{
+	static const char *const labels[] = {
+#define X(id, label) label,
+		TFW_STATS(X)
+#undef X
+	};
+	struct tfw_histogram *times = kzalloc(sizeof(*times), GFP_KERNEL);
+	unsigned int cpu, i;
+
+	if (!times)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		tfw_histogram_merge(times, &tfw_core_of(cpu)->response_time);
+	show_times(seq, times);
+	kfree(times);
+
+	for (i = 0; i < TFW_NR_STATS; i++) {
+		u64 sum = 0;
+
+		for_each_possible_cpu(cpu)
+			sum += stat_of(cpu, i);
+		show_count(seq, labels[i], sum);
+	}
+	show_count(seq, "Memory used", atomic_long_read(&tfw_mem_used));
+	show_count(seq, "Memory limit", READ_ONCE(tfw_mem_limit));
+	show_label(seq, "String routines", COUNT_COLUMN);
+	seq_puts(seq, READ_ONCE(tfw_simd_enabled) ? " avx2\n" : " scalar\n");
+	show_label(seq, "Requests by CPU", COUNT_COLUMN);
+	for_each_online_cpu(cpu)
+		seq_printf(seq, " %llu", stat_of(cpu, TFW_STAT_CLIENT_RECEIVED));
+	seq_putc(seq, '\n');
+	return 0;
+}
+
+int tfw_proc_register(void)
+{
+	dir = proc_mkdir("tempesta", NULL);
+	if (dir && proc_create_single("state", 0444, dir, show_state) &&
+	    proc_create_single("perfstat", 0444, dir, show_perfstat))
+		return 0;
+	proc_remove(dir);
+	return -ENOMEM;
+}
+
+void tfw_proc_unregister(void)
+{
+	proc_remove(dir);
+}

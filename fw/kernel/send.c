@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a connection's output to its socket, by page reference or by copy. */
+#include <linux/bvec.h>
+#include <net/tcp.h>
+
+#include "fw/kernel/compat.h"
+#include "fw/kernel/sock.h"
+
+#define MAX_PIECES	32
+#define MAX_TURN	SZ_512K
+/* Pieces that are smaller on average would fill skbs with little. */
+#define MIN_AVERAGE	512
+#define FLAGS		(MSG_DONTWAIT | MSG_NOSIGNAL)
+
+/* The first pieces of the output, which go in one call. */
+struct batch {
+	const struct tfw_frag *first;
+	u32 nr, len;
+	int flags;
+};
+
+static int send_by_copy(struct socket *socket, const struct batch *batch)
+{
+	struct msghdr msg = { .msg_flags = batch->flags };
+	const struct tfw_frag *frag = batch->first;
+	struct kvec vec[MAX_PIECES] __tfw_uninitialized;
+	unsigned int i;
+	int sent;
+
+	for (i = 0; i < batch->nr; i++, frag = frag->next)
+		vec[i] = (struct kvec){ (void *)frag->data, frag->len };
+	sent = kernel_sendmsg(socket, &msg, vec, batch->nr, batch->len);
+	if (sent > 0)
+		tfw_stat_add(BYTES_COPIED, sent);
+	return sent;
+}
+
+static noinline int send_by_reference(struct socket *socket,
+				      const struct batch *batch)
+{
+	const struct tfw_frag *frag = batch->first;
+	struct bio_vec vec[MAX_PIECES] __tfw_uninitialized;
+	unsigned int i;
+	int sent;
+
+	for (i = 0; i < batch->nr; i++, frag = frag->next)
+		vec[i] = (struct bio_vec){
+			.bv_page = frag->pin->page,
+			.bv_offset = frag->data - frag->pin->base,
+			.bv_len = frag->len,
+		};
+	sent = tfw_send_pages(socket, vec, batch->nr, batch->len, batch->flags);
+	if (sent > 0)
+		tfw_stat_add(BYTES_REFERENCED, sent);
+	return sent;
+}
+
+/* Returns whether the socket took all of it. */
+static bool send_batch(struct tfw_sock *sock, u32 *turn)
+{
+	struct tfw_conn *conn = &sock->conn;
+	struct batch batch = { .first = conn->out.head, .flags = FLAGS };
+	const struct tfw_frag *frag;
+	int sent;
+
+	for (frag = batch.first; frag && batch.nr < MAX_PIECES; frag = frag->next) {
+		batch.nr++;
+		batch.len += frag->len;
+	}
+	*turn += batch.len;
+	if (frag && *turn < MAX_TURN)
+		batch.flags |= MSG_MORE;
+
+	if (batch.len >= TFW_REFERENCE_MIN && batch.len >= batch.nr * MIN_AVERAGE)
+		sent = send_by_reference(sock->socket, &batch);
+	else
+		sent = send_by_copy(sock->socket, &batch);
+	if (likely(sent > 0))
+		tfw_buf_drop(&conn->out, sent);
+	if (likely(sent == batch.len))
+		return true;
+
+	conn->flags &= ~TFW_CONN_WRITABLE;
+	if (sent < 0 && sent != -EAGAIN)
+		conn->flags |= TFW_CONN_BROKEN;
+	/* Short of memory, TCP would wake us at once, only to refuse again. */
+	else if (sent <= 0 && !tfw_transport_unacked(conn))
+		sock->send_after = tfw_core()->now + TFW_TICK_MS;
+	return false;
+}
+
+void tfw_transport_send(struct tfw_conn *conn)
+{
+	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+	u32 turn = 0;
+
+	if (unlikely(tfw_core()->now < sock->send_after)) {
+		conn->flags &= ~TFW_CONN_WRITABLE;
+		return;
+	}
+	while (send_batch(sock, &turn) && conn->out.len && turn < MAX_TURN)
+		;
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/tcp.h>
+#include <net/ipv6.h>
+#include <net/tcp.h>
+
+#include "fw/http1.h"
+#include "fw/kernel/compat.h"
+#include "fw/kernel/sock.h"
+
+/* What TCP may queue ahead of the window. The rest waits where it is counted. */
+#define NOTSENT_LOWAT	SZ_128K
+/* The kernel's own memory for a connection, which counts against our limit. */
+#define SOCKET_COST	(sizeof(struct tcp_sock) + sizeof(struct socket_alloc))
+
+struct tfw_slab tfw_sock_slab = TFW_SLAB("sock", struct tfw_sock, 256);
+
+int tfw_sockaddr(union tfw_sockaddr *sa, const struct tfw_addr *addr)
+{
+	memset(sa, 0, sizeof(*sa));
+	if (tfw_addr_is_v4(addr)) {
+		sa->v4.sin_family = AF_INET;
+		sa->v4.sin_port = htons(addr->port);
+		memcpy(&sa->v4.sin_addr, addr->ip + 12, 4);
+		return sizeof(sa->v4);
+	}
+	sa->v6.sin6_family = AF_INET6;
+	sa->v6.sin6_port = htons(addr->port);
+	memcpy(&sa->v6.sin6_addr, addr->ip, sizeof(addr->ip));
+	return sizeof(sa->v6);
+}
+
+static void read_addresses(struct tfw_peer *peer, const struct sock *sk)
+{
+	struct in6_addr remote, local;
+
+	ipv6_addr_set_v4mapped(sk->sk_daddr, &remote);
+	ipv6_addr_set_v4mapped(sk->sk_rcv_saddr, &local);
+#if IS_ENABLED(CONFIG_IPV6)
+	if (sk->sk_family == AF_INET6) {
+		remote = sk->sk_v6_daddr;
+		local = sk->sk_v6_rcv_saddr;
+	}
+#endif
+	memcpy(peer->remote.ip, &remote, sizeof(remote));
+	memcpy(peer->local.ip, &local, sizeof(local));
+	peer->remote.port = ntohs(sk->sk_dport);
+	peer->local.port = ntohs(inet_sk(sk)->inet_sport);
+}
+
+int tfw_socket_create(const struct tfw_addr *addr, struct socket **socket)
+{
+	int family = tfw_addr_is_v4(addr) ? AF_INET : AF_INET6;
+	struct sock *sk;
+	int err;
+
+	err = sock_create_kern(&init_net, family, SOCK_STREAM, IPPROTO_TCP,
+			       socket);
+	if (err)
+		return err;
+	sk = (*socket)->sk;
+	/* Without this, TCP stops retransmitting once the socket is released. */
+	sk_net_refcnt_upgrade(sk);
+	sock_set_flag(sk, SOCK_URGINLINE);
+	tcp_sk(sk)->notsent_lowat = NOTSENT_LOWAT;
+	tcp_sock_set_nodelay(sk);
+	return 0;
+}
+
+void tfw_socket_reset(struct socket *socket)
+{
+	sock_no_linger(socket->sk);
+	sock_release(socket);
+}
+
+static int socket_event(struct wait_queue_entry *wait, unsigned int mode,
+			int flags, void *key)
+{
+	tfw_task_post(wait->private);
+	return 0;
+}
+
+void tfw_socket_watch(struct socket *socket, struct wait_queue_entry *wait,
+		      struct tfw_task *task)
+{
+	init_waitqueue_func_entry(wait, socket_event);
+	wait->private = task;
+	add_wait_queue(sk_sleep(socket->sk), wait);
+	/* Pairs with skwq_has_sleeper(): an event is seen, or it wakes us. */
+	smp_mb();
+}
+
+static struct tfw_sock *sock_new(struct socket *socket)
+{
+	struct tfw_sock *sock;
+
+	if (!tfw_mem_charge(SOCKET_COST))
+		return NULL;
+	sock = tfw_slab_alloc(&tfw_sock_slab);
+	if (!sock) {
+		tfw_mem_uncharge(SOCKET_COST);
+		return NULL;
+	}
+	*sock = (struct tfw_sock){ .socket = socket };
+	return sock;
+}
+
+static void start_client(struct tfw_task *task)
+{
+	struct tfw_sock *sock = container_of(task, struct tfw_sock, conn.task);
+	struct tfw_conn *conn = &sock->conn;
+
+	read_addresses(&conn->peer, sock->socket->sk);
+	tfw_conn_start(conn, TFW_CONN_READABLE | TFW_CONN_WRITABLE);
+	tfw_socket_watch(sock->socket, &sock->wait, task);
+	tfw_transport_poll(conn);
+	if (tfw_http1_accept(conn))
+		tfw_conn_drop(conn);
+	else
+		tfw_task_wake(task);
+}
+
+void tfw_sock_accepted(struct socket *socket, struct tfw_core *core)
+{
+	struct tfw_sock *sock = sock_new(socket);
+
+	if (!sock) {
+		tfw_socket_reset(socket);
+	} else if (core == tfw_core()) {
+		start_client(&sock->conn.task);
+	} else {
+		tfw_task_init(&sock->conn.task, core, start_client);
+		tfw_task_post(&sock->conn.task);
+	}
+}
+
+struct tfw_conn *tfw_transport_connect(const struct tfw_addr *addr)
+{
+	struct socket *socket;
+	union tfw_sockaddr sa;
+	struct tfw_sock *sock;
+	int err;
+
+	if (tfw_socket_create(addr, &socket))
+		return NULL;
+	sock = sock_new(socket);
+	if (!sock) {
+		sock_release(socket);
+		return NULL;
+	}
+	sock->conn.peer.remote = *addr;
+	tfw_conn_start(&sock->conn, TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
+	tfw_socket_watch(socket, &sock->wait, &sock->conn.task);
+	err = kernel_connect(socket, &sa.any, tfw_sockaddr(&sa, addr), O_NONBLOCK);
+	if (err && err != -EINPROGRESS)
+		sock->conn.flags |= TFW_CONN_BROKEN;
+	return &sock->conn;
+}
+
+void tfw_transport_poll(struct tfw_conn *conn)
+{
+	const struct sock *sk = tfw_socket(conn)->sk;
+
+	if (unlikely(READ_ONCE(sk->sk_err))) {
+		conn->flags |= TFW_CONN_BROKEN;
+	} else if (unlikely(conn->flags & TFW_CONN_CONNECTING)) {
+		int state = READ_ONCE(sk->sk_state);
+
+		if (state == TCP_ESTABLISHED || state == TCP_CLOSE_WAIT)
+			conn->flags &= ~TFW_CONN_CONNECTING;
+		else if (state == TCP_CLOSE)
+			conn->flags |= TFW_CONN_BROKEN;
+	}
+}
+
+bool tfw_transport_silent(struct tfw_conn *conn)
+{
+	const struct sock *sk = tfw_socket(conn)->sk;
+
+	return READ_ONCE(sk->sk_state) == TCP_ESTABLISHED &&
+	       skb_queue_empty_lockless(&sk->sk_receive_queue);
+}
+
+u32 tfw_transport_unsent(const struct tfw_conn *conn)
+{
+	const struct tcp_sock *tp = tcp_sk(tfw_socket(conn)->sk);
+
+	return max_t(s32, READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_nxt), 0);
+}
+
+u32 tfw_transport_unacked(const struct tfw_conn *conn)
+{
+	const struct tcp_sock *tp = tcp_sk(tfw_socket(conn)->sk);
+
+	return READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_una);
+}
+
+u32 tfw_transport_acked(const struct tfw_conn *conn)
+{
+	return READ_ONCE(tcp_sk(tfw_socket(conn)->sk)->snd_una);
+}
+
+void tfw_transport_shutdown(struct tfw_conn *conn)
+{
+	kernel_sock_shutdown(tfw_socket(conn), SHUT_WR);
+}
+
+void tfw_transport_close(struct tfw_conn *conn, bool reset)
+{
+	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+
+	remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
+	tfw_task_cancel(&conn->task);
+	if (reset)
+		tfw_socket_reset(sock->socket);
+	else
+		sock_release(sock->socket);
+	tfw_slab_free(&tfw_sock_slab, sock);
+	tfw_mem_uncharge(SOCKET_COST);
+}

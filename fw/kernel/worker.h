@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The threads that run the cores: one of each a CPU. While its CPU is offline a
+ * core is run by another CPU's thread, so nothing that it owns has to move.
+ */
+#ifndef TFW_WORKER_H
+#define TFW_WORKER_H
+
+#include "fw/task.h"
+
+/* Tasks that a worker runs between two looks at its mailbox and its clock. */
+extern int tfw_batch;
+
+int tfw_workers_start(void);
+/* No core has a task left. */
+void tfw_workers_stop(void);
+
+struct tfw_core *tfw_core_of(unsigned int cpu);
+
+/* Has each core in turn call @fn, after the tasks that are already posted. */
+void tfw_workers_call(void (*fn)(void *arg), void *arg);
+
+#endif /* TFW_WORKER_H */

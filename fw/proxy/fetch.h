@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Getting a response from a group of origins: choosing a server, sending the
+ * request and its body, and trying again where that is safe. A fetch belongs to
+ * a task, which polls it whenever it runs. The request is a stream that
+ * outlives the fetch, and need not have a client behind it.
+ */
+#ifndef TFW_FETCH_H
+#define TFW_FETCH_H
+
+#include "fw/proxy/upstream.h"
+
+enum tfw_fetch_state {
+	TFW_FETCH_WAITING,
+	TFW_FETCH_INTERIM,	/* a 1xx head, until tfw_fetch_next_head() */
+	TFW_FETCH_RESPONSE,	/* the final head; the body follows in the stream */
+	TFW_FETCH_FAILED,	/* with the status to answer in the stream */
+};
+
+struct tfw_fetch {
+	struct tfw_stream origin;
+	struct tfw_stream *request;
+	struct tfw_group *group;
+	struct tfw_server *server;
+	u64 sent_at;
+	u8 failed_connects, resends;
+	u8 state;
+	bool head_sent, end_sent;
+	bool replayable;	/* what was sent can safely be sent again */
+	struct tfw_stream_space space;
+};
+
+extern struct tfw_slab tfw_fetch_slab;
+
+struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
+				  struct tfw_group *group,
+				  struct tfw_stream *request);
+enum tfw_fetch_state tfw_fetch_poll(struct tfw_fetch *fetch);
+void tfw_fetch_next_head(struct tfw_fetch *fetch);
+void tfw_fetch_free(struct tfw_fetch *fetch);
+
+#endif /* TFW_FETCH_H */

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/date.h"
+#include "fw/field.h"
+#include "fw/proxy/forward.h"
+
+#define add(stream, id, name, value)					\
+	tfw_msg_add(&(stream)->head, &(stream)->arena, TFW_FIELD_##id,	\
+		    TFW_STR(name), value)
+
+static int add_via(struct tfw_stream *stream)
+{
+	return add(stream, VIA, "Via", tfw_msg_via(&stream->head));
+}
+
+/* A request that names no host is for the address that it was sent to. */
+static int supply_authority(struct tfw_stream *client)
+{
+	char *text = tfw_arena_alloc(&client->arena, TFW_ADDR_TEXT_MAX);
+
+	if (!text)
+		return -ENOMEM;
+	client->head.authority = tfw_str(text,
+					 tfw_addr_format(&client->peer.local, text));
+	return 0;
+}
+
+int tfw_forward_request(struct tfw_stream *client)
+{
+	char *ip = tfw_arena_alloc(&client->arena, TFW_ADDR_TEXT_MAX);
+	struct tfw_msg *head = &client->head;
+
+	if (!ip || (unlikely(!head->authority.len) && supply_authority(client)))
+		return -ENOMEM;
+	tfw_msg_drop_hop_by_hop(head);
+	tfw_msg_drop(head, TFW_HAS(FORWARDED) | TFW_HAS(X_FORWARDED_FOR) |
+			   TFW_HAS(X_FORWARDED));
+	return add_via(client) ?:
+	       add(client, X_FORWARDED_FOR, "X-Forwarded-For",
+		   tfw_str(ip, tfw_addr_format_ip(&client->peer.remote, ip))) ?:
+	       add(client, X_FORWARDED, "X-Forwarded-Proto",
+		   client->peer.secure ? TFW_STR("https") : TFW_STR("http"));
+}
+
+static int supply_date(struct tfw_stream *origin)
+{
+	struct tfw_str date = tfw_date_now();
+
+	date.data = tfw_arena_dup(&origin->arena, date.data, date.len);
+	return date.data ? add(origin, DATE, "Date", date) : -ENOMEM;
+}
+
+int tfw_forward_response(struct tfw_stream *origin)
+{
+	struct tfw_msg *head = &origin->head;
+
+	tfw_msg_drop_hop_by_hop(head);
+	if (unlikely(!(head->present & TFW_HAS(DATE))) && head->status >= 200 &&
+	    supply_date(origin))
+		return -ENOMEM;
+	return add_via(origin);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a proxy changes in a head that it passes on (RFC 9110, section 7.6).
+ * Each edits the head that @stream received, and returns 0 or -ENOMEM.
+ */
+#ifndef TFW_FORWARD_H
+#define TFW_FORWARD_H
+
+#include "fw/stream.h"
+
+int tfw_forward_request(struct tfw_stream *client);
+int tfw_forward_response(struct tfw_stream *origin);
+
+#endif /* TFW_FORWARD_H */

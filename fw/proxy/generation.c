@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/generation.h"
+#include "fw/proxy/upstream.h"
+
+struct tfw_generation *tfw_generation_create(struct tfw_config *config)
+{
+	struct tfw_generation *gen;
+
+	gen = kvzalloc(struct_size(gen, cores, tfw_nr_cores), GFP_KERNEL);
+	if (!gen) {
+		tfw_config_free(config);
+		return NULL;
+	}
+	gen->config = config;
+	atomic_long_set(&gen->holders, 1);
+	if (tfw_upstreams_create(config)) {
+		tfw_generation_release(gen);
+		return NULL;
+	}
+	return gen;
+}
+
+void tfw_generation_release(struct tfw_generation *gen)
+{
+	if (atomic_long_sub_return(1, &gen->holders))
+		return;
+	tfw_upstreams_free(gen->config);
+	tfw_config_free(gen->config);
+	kvfree(gen);
+}
+
+void tfw_generation_adopt(struct tfw_generation *gen)
+{
+	struct tfw_core *core = tfw_core();
+	struct tfw_generation *old = core->generation;
+
+	core->generation = gen;
+	core->settings = gen ? &gen->config->settings : NULL;
+	if (gen) {
+		atomic_long_add(1, &gen->holders);
+		tfw_generation_get();
+	}
+	if (old)
+		tfw_generation_put(old);
+}
+
+void tfw_generation_leave(struct tfw_generation *gen)
+{
+	tfw_upstreams_drain(gen->config);
+	tfw_generation_release(gen);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A configuration in use. Each core counts its own users of it, so taking a
+ * reference writes nothing shared. It frees itself when the last core that
+ * adopted it has let go.
+ */
+#ifndef TFW_GENERATION_H
+#define TFW_GENERATION_H
+
+#include "fw/core.h"
+#include "fw/proxy/config.h"
+
+struct tfw_generation {
+	struct tfw_config *config;
+	atomic_long_t holders;		/* cores, and its creator */
+	struct {
+		unsigned long users;
+	} ____cacheline_aligned cores[];
+};
+
+/* Takes over @config, even when it fails. May sleep. */
+struct tfw_generation *tfw_generation_create(struct tfw_config *config);
+/* Drops the creator's hold. */
+void tfw_generation_release(struct tfw_generation *gen);
+
+/* Makes @gen, or with NULL nothing, what this core starts new work under. */
+void tfw_generation_adopt(struct tfw_generation *gen);
+void tfw_generation_leave(struct tfw_generation *gen);
+
+static inline struct tfw_generation *tfw_generation_get(void)
+{
+	struct tfw_core *core = tfw_core();
+
+	core->generation->cores[core->id].users++;
+	return core->generation;
+}
+
+static inline void tfw_generation_put(struct tfw_generation *gen)
+{
+	if (unlikely(!--gen->cores[tfw_core()->id].users))
+		tfw_generation_leave(gen);
+}
+
+#endif /* TFW_GENERATION_H */

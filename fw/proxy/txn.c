@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/fetch.h"
+#include "fw/proxy/forward.h"
+#include "fw/proxy/generation.h"
+#include "fw/proxy/reply.h"
+#include "fw/proxy/txn.h"
+#include "lib/log.h"
+
+/* Each step returns the next, or WAIT to be run again at the next event. */
+enum step {
+	ADMIT,
+	HOLD_BODY,
+	AWAIT_RESPONSE,
+	DELIVER,
+	FINISH,
+	WAIT,
+};
+
+struct tfw_txn {
+	struct tfw_task task;
+	struct tfw_generation *gen;
+	const struct tfw_config *config;
+	struct tfw_fetch *fetch;
+	enum step step;
+	struct tfw_stream client;
+	struct tfw_stream_space space;
+};
+
+struct tfw_slab tfw_txn_slab = TFW_SLAB("txn", struct tfw_txn, 256);
+
+static enum step answer(struct tfw_txn *txn, u16 status)
+{
+	tfw_reply(&txn->client, status);
+	return FINISH;
+}
+
+static enum step refuse(struct tfw_txn *txn, u16 status, const char *why)
+{
+	if (READ_ONCE(tfw_log_level) >= TFW_LOG_TRAFFIC) {
+		char ip[TFW_ADDR_TEXT_MAX];
+
+		tfw_addr_format_ip(&txn->client.peer.remote, ip);
+		tfw_trace("client %s: %u: %s", ip, status, why);
+	}
+	return answer(txn, status);
+}
+
+static enum step out_of_memory(struct tfw_txn *txn)
+{
+	tfw_stat_inc(CLIENT_ERRORS);
+	return refuse(txn, 503, "out of memory");
+}
+
+/* A proxy that holds the body has to ask for it itself. */
+static enum step meet_expectation(struct tfw_txn *txn)
+{
+	struct tfw_stream *client = &txn->client;
+	bool waits = client->head.flags & TFW_MSG_CONTINUE;
+
+	if (client->head.flags & TFW_MSG_EXPECTS_OTHER) {
+		tfw_stat_inc(CLIENT_FILTERED);
+		return refuse(txn, 417, "Expect is not 100-continue");
+	}
+	if (waits && !txn->config->request_buffer)
+		return HOLD_BODY;
+	tfw_msg_drop(&client->head, TFW_HAS(EXPECT));
+	if (waits && !(client->events & TFW_STREAM_END))
+		tfw_reply(client, 100);
+	return HOLD_BODY;
+}
+
+static enum step admit(struct tfw_txn *txn)
+{
+	struct tfw_stream *client = &txn->client;
+	struct tfw_msg *head = &client->head;
+
+	if (!(client->events & TFW_STREAM_HEAD))
+		return WAIT;
+	tfw_stat_inc(CLIENT_RECEIVED);
+
+	if (unlikely(head->method == TFW_METHOD_TRACE ||
+		     head->method == TFW_METHOD_CONNECT)) {
+		tfw_stat_inc(CLIENT_FILTERED);
+		return refuse(txn, 405, "the method is not allowed");
+	}
+	if (unlikely(head->present & TFW_HAS(EXPECT)))
+		return meet_expectation(txn);
+	return HOLD_BODY;
+}
+
+/* No origin hears of a request until its body is whole, or fills the buffer. */
+static enum step hold_body(struct tfw_txn *txn)
+{
+	struct tfw_stream *client = &txn->client;
+	u32 buffer = txn->config->request_buffer;
+	struct tfw_msg *head = &client->head;
+
+	if (!(client->events & TFW_STREAM_END)) {
+		if (tfw_mem_tight())
+			buffer = min_t(u32, buffer, SZ_16K);
+		if (buffer && client->body.len <= buffer) {
+			tfw_stream_want(client, buffer + 1);
+			return WAIT;
+		}
+	} else if (head->flags & TFW_MSG_CHUNKED && !client->trailers &&
+		   client->body.len <= buffer && buffer) {
+		head->flags ^= TFW_MSG_CHUNKED | TFW_MSG_LENGTH;
+		head->content_length = client->body.len;
+	}
+
+	if (tfw_forward_request(client))
+		return out_of_memory(txn);
+	txn->fetch = tfw_fetch_start(&txn->task,
+				     txn->config->default_group->group, client);
+	return txn->fetch ? AWAIT_RESPONSE : out_of_memory(txn);
+}
+
+static enum step await_response(struct tfw_txn *txn)
+{
+	struct tfw_stream *origin = &txn->fetch->origin, *client = &txn->client;
+	bool empty;
+
+	switch (tfw_fetch_poll(txn->fetch)) {
+	case TFW_FETCH_WAITING:
+		return WAIT;
+	case TFW_FETCH_FAILED:
+		return answer(txn, origin->status);
+	case TFW_FETCH_INTERIM:
+		if (tfw_stream_room(client, 0)) {
+			tfw_stream_send_head(client, &origin->head, NULL, false);
+			tfw_fetch_next_head(txn->fetch);
+		}
+		return WAIT;
+	case TFW_FETCH_RESPONSE:
+		break;
+	}
+
+	/* With no head out yet, a body known to be bad can get a clear answer. */
+	if (unlikely(origin->events & TFW_STREAM_FAILED) && !origin->body.len)
+		return answer(txn, origin->status);
+
+	tfw_stat_inc(SERVER_FORWARDED);
+	empty = tfw_msg_has_no_body(&origin->head, client->head.method);
+	tfw_stream_send_head(client, &origin->head, &origin->held, empty);
+	return empty ? FINISH : DELIVER;
+}
+
+static enum step deliver(struct tfw_txn *txn)
+{
+	struct tfw_stream *origin = &txn->fetch->origin, *client = &txn->client;
+
+	tfw_stream_send_data(client, &origin->body);
+	if (origin->events & TFW_STREAM_END) {
+		tfw_stream_send_end(client, origin->trailers);
+		return FINISH;
+	}
+	if (origin->events & TFW_STREAM_FAILED)
+		return FINISH;
+
+	tfw_fetch_poll(txn->fetch);
+	tfw_stream_want(origin,
+			tfw_stream_room(client, txn->config->response_buffer));
+	return WAIT;
+}
+
+static void finish(struct tfw_txn *txn)
+{
+	if (txn->fetch)
+		tfw_fetch_free(txn->fetch);
+	tfw_stream_close(&txn->client);
+	tfw_generation_put(txn->gen);
+	tfw_task_cancel(&txn->task);
+	tfw_slab_free(&tfw_txn_slab, txn);
+}
+
+static void run(struct tfw_task *task)
+{
+	struct tfw_txn *txn = container_of(task, struct tfw_txn, task);
+	const struct tfw_stream *client = &txn->client;
+	enum step step = txn->step;
+
+	/* An answer that has begun goes on, whatever becomes of the upload. */
+	if (unlikely(client->events & TFW_STREAM_RESET))
+		step = FINISH;
+	else if (unlikely(client->events & TFW_STREAM_FAILED) && step < DELIVER)
+		step = refuse(txn, client->status, client->error);
+
+	while (step != WAIT) {
+		txn->step = step;
+		switch (step) {
+		case ADMIT:
+			step = admit(txn);
+			break;
+		case HOLD_BODY:
+			step = hold_body(txn);
+			break;
+		case AWAIT_RESPONSE:
+			step = await_response(txn);
+			break;
+		case DELIVER:
+			step = deliver(txn);
+			break;
+		default:
+			finish(txn);
+			return;
+		}
+	}
+}
+
+struct tfw_stream *tfw_stream_accept(void)
+{
+	struct tfw_txn *txn = tfw_slab_alloc(&tfw_txn_slab);
+
+	if (!txn)
+		return NULL;
+	tfw_task_init(&txn->task, tfw_core(), run);
+	tfw_stream_init(&txn->client, &txn->task, &txn->space);
+	txn->gen = tfw_generation_get();
+	txn->config = txn->gen->config;
+	txn->fetch = NULL;
+	txn->step = ADMIT;
+	return &txn->client;
+}

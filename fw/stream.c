@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/stream.h"
+
+static void ignore_head(struct tfw_stream *stream, const struct tfw_msg *head,
+			const struct tfw_buf *backing, bool end)
+{
+}
+
+static void ignore_data(struct tfw_stream *stream, struct tfw_buf *data)
+{
+	tfw_buf_clear(data);
+}
+
+static void ignore_end(struct tfw_stream *stream,
+		       const struct tfw_msg *trailers)
+{
+}
+
+static void ignore(struct tfw_stream *stream)
+{
+}
+
+const struct tfw_stream_ops tfw_no_codec = {
+	.send_head	= ignore_head,
+	.send_data	= ignore_data,
+	.send_end	= ignore_end,
+	.resume		= ignore,
+	.close		= ignore,
+};
+
+void tfw_stream_next_head(struct tfw_stream *stream,
+			  struct tfw_stream_space *space)
+{
+	tfw_buf_clear(&stream->held);
+	tfw_arena_drop(&stream->arena);
+	tfw_msg_init(&stream->head, space->fields, ARRAY_SIZE(space->fields));
+	tfw_arena_init(&stream->arena, space->bytes, sizeof(space->bytes));
+	stream->events &= ~(TFW_STREAM_HEAD | TFW_STREAM_STALLED);
+	stream->ops->resume(stream);
+	if (stream->events & TFW_STREAM_RESET)
+		tfw_task_wake(stream->owner);
+}
+
+void tfw_stream_fail(struct tfw_stream *stream, u16 status, const char *error)
+{
+	if (stream->events & (TFW_STREAM_END | TFW_STREAM_FAILED))
+		return;
+	stream->status = status;
+	stream->error = error;
+	tfw_stream_event(stream, TFW_STREAM_FAILED);
+}
+
+void tfw_stream_reset(struct tfw_stream *stream, u16 status, const char *error)
+{
+	tfw_stream_fail(stream, status, error);
+	stream->ops = &tfw_no_codec;
+	stream->unsent = 0;
+	tfw_stream_event(stream, TFW_STREAM_RESET);
+}

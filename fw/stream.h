@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One request and its response, as seen from one side: the seam between a
+ * codec and the proxy, the same for every HTTP version. Its owner, a task,
+ * holds its memory. The codec puts what it receives there and wakes the owner;
+ * the owner sends through the functions below, which never fail: a stream that
+ * cannot go on gets TFW_STREAM_RESET. What was received outlives the codec.
+ */
+#ifndef TFW_STREAM_H
+#define TFW_STREAM_H
+
+#include "fw/conn.h"
+#include "fw/msg.h"
+
+/* The bytes that a stream holds when it only passes them on. */
+#define TFW_STREAM_WINDOW	SZ_128K
+
+/* The connection stands. */
+#define TFW_STREAM_OPEN		BIT(0)
+/* Some of the message has come. */
+#define TFW_STREAM_BEGUN	BIT(1)
+#define TFW_STREAM_HEAD		BIT(2)
+/* The whole message has come. */
+#define TFW_STREAM_END		BIT(3)
+/* It never will, for the reason in @status. A client can still be answered. */
+#define TFW_STREAM_FAILED	BIT(4)
+/* The codec has let go. Without END, FAILED is set too. */
+#define TFW_STREAM_RESET	BIT(5)
+/* The codec has stopped reading until tfw_stream_want() makes room. */
+#define TFW_STREAM_STALLED	BIT(6)
+
+struct tfw_stream;
+
+struct tfw_stream_ops {
+	void (*send_head)(struct tfw_stream *stream, const struct tfw_msg *head,
+			  const struct tfw_buf *backing, bool end);
+	void (*send_data)(struct tfw_stream *stream, struct tfw_buf *data);
+	void (*send_end)(struct tfw_stream *stream,
+			 const struct tfw_msg *trailers);
+	void (*resume)(struct tfw_stream *stream);
+	void (*close)(struct tfw_stream *stream);
+};
+
+struct tfw_stream {
+	const struct tfw_stream_ops *ops;
+	void *codec;
+	struct tfw_task *owner;
+	u32 events;
+	u32 window;		/* reading stops when the body has this much */
+	u32 unsent;		/* given to the codec, and still queued */
+	u16 status;
+	const char *error;	/* static text that goes with @status */
+
+	struct tfw_msg head;
+	struct tfw_msg *trailers;
+	struct tfw_buf body;	/* received, and not yet taken */
+	struct tfw_buf held;	/* what head and trailers point into */
+	struct tfw_arena arena;
+	struct tfw_peer peer;	/* of a client */
+};
+
+/* Room that a stream's owner lends it, enough for a browser's request. */
+struct tfw_stream_space {
+	struct tfw_field fields[24];
+	u64 bytes[32];
+};
+
+/* Ignore everything: they stand in while a stream has no codec. */
+extern const struct tfw_stream_ops tfw_no_codec;
+
+static inline void tfw_stream_init(struct tfw_stream *stream,
+				   struct tfw_task *owner,
+				   struct tfw_stream_space *space)
+{
+	stream->ops = &tfw_no_codec;
+	stream->owner = owner;
+	stream->events = 0;
+	stream->window = TFW_STREAM_WINDOW;
+	stream->unsent = 0;
+	stream->trailers = NULL;
+	stream->body = (struct tfw_buf){};
+	stream->held = (struct tfw_buf){};
+	tfw_msg_init(&stream->head, space->fields, ARRAY_SIZE(space->fields));
+	tfw_arena_init(&stream->arena, space->bytes, sizeof(space->bytes));
+}
+
+/*
+ * Sends a head, whose strings may lie in @backing. With @end there is no body.
+ * The codec writes the framing, from TFW_MSG_LENGTH and not from the fields.
+ */
+static inline void tfw_stream_send_head(struct tfw_stream *stream,
+					const struct tfw_msg *head,
+					const struct tfw_buf *backing, bool end)
+{
+	stream->ops->send_head(stream, head, backing, end);
+}
+
+/* Takes all of @data. */
+static inline void tfw_stream_send_data(struct tfw_stream *stream,
+					struct tfw_buf *data)
+{
+	if (data->len)
+		stream->ops->send_data(stream, data);
+}
+
+static inline void tfw_stream_send_end(struct tfw_stream *stream,
+				       const struct tfw_msg *trailers)
+{
+	stream->ops->send_end(stream, trailers);
+}
+
+/* How much more to give @stream, which may queue up to @buffer bytes. */
+static inline u32 tfw_stream_room(const struct tfw_stream *stream, u32 buffer)
+{
+	u32 limit = max_t(u32, buffer, TFW_STREAM_WINDOW);
+
+	if (!stream->unsent)
+		return tfw_mem_tight() ? SZ_16K : limit;
+	return stream->unsent < limit && !tfw_mem_tight() ?
+	       limit - stream->unsent : 0;
+}
+
+/* Lets the body grow to @window bytes. Follows every taking from the body. */
+static inline void tfw_stream_want(struct tfw_stream *stream, u32 window)
+{
+	stream->window = window;
+	if (stream->events & TFW_STREAM_STALLED && stream->body.len < window) {
+		stream->events &= ~TFW_STREAM_STALLED;
+		stream->ops->resume(stream);
+	}
+}
+
+/* Forgets an interim response, so that the next head can come. */
+void tfw_stream_next_head(struct tfw_stream *stream,
+			  struct tfw_stream_space *space);
+
+/* Frees what @stream holds. A message that was not sent to its end is cut. */
+static inline void tfw_stream_close(struct tfw_stream *stream)
+{
+	stream->ops->close(stream);
+	stream->ops = &tfw_no_codec;
+	tfw_buf_clear(&stream->body);
+	tfw_buf_clear(&stream->held);
+	tfw_arena_drop(&stream->arena);
+}
+
+/* The rest is for codecs. */
+
+static inline void tfw_stream_event(struct tfw_stream *stream, u32 events)
+{
+	stream->events |= events;
+	tfw_task_wake(stream->owner);
+}
+
+void tfw_stream_fail(struct tfw_stream *stream, u16 status, const char *error);
+void tfw_stream_reset(struct tfw_stream *stream, u16 status, const char *error);
+
+/* The proxy supplies this: a stream for a client's next request, or NULL. */
+struct tfw_stream *tfw_stream_accept(void);
+
+#endif /* TFW_STREAM_H */

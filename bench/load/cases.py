@@ -20,7 +20,7 @@ class Case:
 
 FLOOR = (Floor(),)
 PROXIES = (Module("proxy"), Nginx("proxy"), Haproxy("proxy"), H2o("proxy"))
-SPLICING = Haproxy("proxy", "splice", name="haproxy-splice")
+NO_SPLICE = Haproxy("proxy", "copy", name="haproxy-copy")
 
 BARE = Wrk()
 BROWSER = Wrk(request="browser.http")
@@ -28,11 +28,11 @@ CONNECT = replace(BARE, fields=("Connection: close",))
 MEGABYTE = H2load(options=("--h1",), connections=4, length=1 << 20)
 
 CASES = (
-    Case("floor-bare", BARE, FLOOR, 8000),
-    Case("floor-browser", BROWSER, FLOOR, 8000),
+    Case("floor-bare", BARE, FLOOR, 15000),
+    Case("floor-browser", BROWSER, FLOOR, 15000),
     Case("proxy-bare", BARE, PROXIES, 3000, proxied=True),
     Case("proxy-browser", BROWSER, PROXIES, 3000, proxied=True),
-    Case("proxy-1m", MEGABYTE, (*PROXIES, SPLICING), 100, proxied=True),
+    Case("proxy-1m", MEGABYTE, (*PROXIES, NO_SPLICE), 100, proxied=True),
     # Last, or later cases would pay for its TIME_WAIT sockets as they expire.
     Case("floor-connect", CONNECT, (Floor("keepalive=0"),), 2000),
 )

@@ -1,6 +1,8 @@
 """The guest that the servers run in."""
 
+import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,9 +16,7 @@ TIMEOUT_S = 180
 sys.path.append(str(ROOT / "scripts"))
 
 from tfwvm import execute  # noqa: E402
-from tfwvm.build import build_module  # noqa: E402
-
-__all__ = ["BenchError", "build_module", "quote", "shell"]
+from tfwvm.build import build_module as build_module  # noqa: E402
 
 
 class BenchError(Exception):
@@ -33,3 +33,18 @@ def shell(script: str) -> str:
     if result.returncode:
         raise BenchError(f"in the guest: {script}\n{result.stdout}{result.stderr}")
     return result.stdout
+
+
+def deliver_packets_at_once() -> None:
+    """Let QEMU's network thread always run ahead of its guest CPU.
+
+    How many packets arrive together then no longer depends on the host's load.
+    Each pays for its own interrupt, so every server costs more, but steadily.
+    """
+    # Our parent is scripts/vm, and booting made the CPU the busiest thread.
+    qemu = int(subprocess.check_output(["pgrep", "-P", str(os.getppid()), "^qemu"]))
+    cpu = max(
+        Path(f"/proc/{qemu}/task").iterdir(),
+        key=lambda thread: int((thread / "stat").read_text().split()[13]),
+    )
+    os.sched_setscheduler(int(cpu.name), os.SCHED_IDLE, os.sched_param(0))

@@ -21,29 +21,29 @@ SETTLE_S = 0.15
 @dataclass(frozen=True)
 class Clock:
     busy_ns: int
-    sleeps: int
+    interrupts: int
 
     @staticmethod
     def read() -> "Clock":
         # /proc/stat has idle time too, but only in steps of 10 ms.
-        text = guest.shell("cat /proc/timer_list")
-        now, idle, iowait, sleeps = (
+        text = guest.shell("cat /proc/timer_list /proc/stat")
+        now, idle, iowait, interrupts = (
             int(re.findall(rf"{name}[ :]+(\d+)", text)[0])
-            for name in ("now at", "idle_sleeptime", "iowait_sleeptime", "idle_calls")
+            for name in ("now at", "idle_sleeptime", "iowait_sleeptime", "intr")
         )
-        return Clock(now - idle - iowait, sleeps)
+        return Clock(now - idle - iowait, interrupts)
 
     def __sub__(self, other: "Clock") -> "Clock":
-        return Clock(self.busy_ns - other.busy_ns, self.sleeps - other.sleeps)
+        return Clock(self.busy_ns - other.busy_ns, self.interrupts - other.interrupts)
 
 
 @dataclass(frozen=True)
 class Run:
     value: float
     origin_connections: int
-    # A guest that sleeps was kept waiting by the host. It then handles fewer
-    # requests for each interrupt, and each one costs more.
-    sleeps_per_request: float | None = None
+    # The host's scheduler decides how many packets arrive together, and so a busy
+    # host does move the count of instructions. This shows by how much it batched.
+    interrupts_per_request: float | None = None
 
 
 class Bench:
@@ -86,6 +86,6 @@ class Bench:
             before = after
         short, _ = spent.pop(0)
         return [
-            Run((full - short).busy_ns / count, opened, (full - short).sleeps / count)
-            for full, opened in spent
+            Run(cost.busy_ns / count, opened, cost.interrupts / count)
+            for cost, opened in ((full - short, opened) for full, opened in spent)
         ]

@@ -4,13 +4,13 @@ Boots a guest for each metric, and runs itself again beside that guest.
 """
 
 import argparse
+import json
 import os
 import pickle
 import subprocess
 import sys
 from dataclasses import asdict
 from fnmatch import fnmatchcase
-from json import dumps
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -18,7 +18,7 @@ import origin
 import report
 import symbols
 from cases import CASES, Case
-from guest import ROOT, BenchError
+from guest import ROOT, BenchError, deliver_packets_at_once
 from measure import Bench
 from report import Result
 from servers import Module, Server
@@ -49,6 +49,11 @@ def make_parser() -> argparse.ArgumentParser:
         const=40,
         metavar="N",
         help="count instructions, and show the top N symbols (default: 40)",
+    )
+    add(
+        "--steady",
+        action="store_true",
+        help="an interrupt for each packet: higher counts, which repeat better",
     )
     add("--list", action="store_true", help="show the cases and their servers")
     add("--results", type=Path, help=argparse.SUPPRESS)
@@ -84,6 +89,8 @@ def show_profile(bench: Bench, result: Result, top: int) -> None:
 
 def measure_here(plan: Plan, args: argparse.Namespace) -> list[Result]:
     results = []
+    if args.steady:
+        deliver_packets_at_once()
     with origin.serve({case.client.length for case in CASES}) as upstream:
         for case, server in plan:
             result = Result(args.metric, case.name, server.name)
@@ -128,9 +135,9 @@ def main() -> int:
     if args.results:
         args.results.write_bytes(pickle.dumps(measure_here(plan, args)))
         return 0
-    if args.profile:
+    if args.profile or args.steady:
         if args.metric == "rate":
-            parser.error("--profile counts instructions, so excludes --metric rate")
+            parser.error("--profile and --steady go with --metric instructions")
         args.metric = "instructions"
 
     if status := subprocess.call([ROOT / "scripts/deps", "bench"]):
@@ -145,10 +152,12 @@ def main() -> int:
         f"Linux {args.kernel} in a QEMU guest with one CPU. The host had "
         f"{os.cpu_count()} CPUs and a load average of {os.getloadavg()[1]:.1f}."
     )
+    if args.steady:
+        setting += " Packets were delivered one by one (--steady)."
     text = report.markdown(results, setting)
     (OUTPUT / "load.md").write_text(text)
     data = {"setting": setting, "results": [asdict(result) for result in results]}
-    (OUTPUT / "load.json").write_text(dumps(data, indent=2) + "\n")
+    (OUTPUT / "load.json").write_text(json.dumps(data, indent=2) + "\n")
     print("\n" + text, end="")
     return int(any(result.error for result in results))
 

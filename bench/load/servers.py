@@ -10,6 +10,9 @@ from pathlib import Path
 
 from guest import ADDRESS, CONF, HERE, TIMEOUT_S, BenchError, build_module, quote, shell
 
+# Or glibc hands large buffers back to the kernel after every request.
+MALLOC = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+
 
 class Server(ABC):
     """`settings` name files in conf/KIND/. A variant takes a name of its own."""
@@ -96,7 +99,7 @@ class Peer(Server):
         # Each script leads a process group, which the peer's workers join.
         group = shell(
             "rm -rf peer; mkdir peer; cd peer; echo $$\n"
-            f"{self.command()} >log 2>&1 &\n"
+            f"{MALLOC} {self.command()} >log 2>&1 &\n"
             "echo $! >pid"
         )
         try:

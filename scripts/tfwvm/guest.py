@@ -24,7 +24,9 @@ KERNEL_ARGUMENTS = (
     # A busy host upsets the guest's checks of one clock against another.
     "no_timer_check tsc=reliable",
     # QEMU reuses translated code only at the same address.
-    "nokaslr norandmaps no5lvl cryptomgr.notests",
+    "nokaslr norandmaps",
+    # Slow under emulation, and of no concern to the module.
+    "no5lvl cryptomgr.notests",
 )
 
 
@@ -59,6 +61,8 @@ def _qemu_command(machine: Machine, folder: Path, port: int) -> list[str]:
         nic += f",mq=on,vectors={2 * machine.queues + 2}"
     share = "local,security_model=none,readonly=on,multidevs=remap"
     options = [
+        # The default machine's ACPI code takes the debug kernel minutes to run.
+        ("-machine", "q35,sata=off,smbus=off"),
         *accelerator,
         ("-cpu", cpu),
         ("-smp", str(machine.cpus)),
@@ -100,6 +104,7 @@ class Guest:
     def __init__(self, machine: Machine, folder: Path) -> None:
         if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
             raise VmError("the guest's network needs access to /dev/net/tun")
+        self._machine = machine
         self.control = str(folder / "control")
         self.console = folder / "console"
         self.console.touch()
@@ -122,6 +127,9 @@ class Guest:
     def await_boot(self) -> None:
         if not self._relay.settled.wait(BOOT_SECONDS) or not self.alive:
             raise VmError("the guest did not boot")
+        cpus = int(self.run("counting CPUs", "/vm/bin/nproc"))
+        if cpus != self._machine.cpus:
+            raise VmError(f"only {cpus} of the guest's CPUs came up")
         _configure_network()
 
     def run(self, what: str, *argv: str) -> str:

@@ -26,7 +26,10 @@ LOG_LINES = 300
 # kmemleak reports an object once it is 5 s old, and the same in two scans.
 SCAN_FOR_LEAKS = """
 cd /sys/kernel/debug
-echo scan >kmemleak; sleep 5; echo scan >kmemleak; echo scan >kmemleak
+sleep 5 &
+echo scan >kmemleak
+wait
+echo scan >kmemleak
 cat kmemleak
 """
 

@@ -7,8 +7,7 @@
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/sock.h"
 #include "fw/kernel/worker.h"
-#include "fw/proxy/fetch.h"
-#include "fw/proxy/txn.h"
+#include "fw/proxy/slabs.h"
 
 #define DEFAULT_CONFIG	"/etc/tempesta/tempesta.conf"
 /* The default memory limit is this part of RAM. */
@@ -22,7 +21,7 @@ MODULE_PARM_DESC(tfw_cfg_path, "The same as config");
 
 static struct tfw_slab *const slabs[] = {
 	&tfw_arena_slab, &tfw_frag_slab, &tfw_pin_slab, &tfw_sock_slab,
-	&tfw_http1_slab, &tfw_txn_slab, &tfw_fetch_slab, NULL
+	TFW_PROXY_SLABS, NULL
 };
 
 /* A later start is asked for from some other directory. */

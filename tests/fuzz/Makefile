@@ -17,6 +17,7 @@ all: $(NAMES:%=$(OUT)/fuzz_%)
 run: $(NAMES:%=run-%)
 
 include $(ROOT)/tools/portable.mk
+include $(ROOT)/tests/mock/mock.mk
 
 # libFuzzer writes to the first corpus only.
 run-%: $(OUT)/fuzz_%
@@ -27,5 +28,6 @@ run-%: $(OUT)/fuzz_%
 	@echo "$*: $$(tail -n 1 $(OUT)/$*.log)"
 
 .SECONDARY:
-$(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(LIBTEMPESTA)
-	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^
+$(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(LIBTEMPESTA) $(LIBMOCK)
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ \
+		-Wl,--start-group $^ -Wl,--end-group

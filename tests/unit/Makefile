@@ -11,11 +11,13 @@ NAMES := $(patsubst test_%.c,%,$(wildcard test_*.c))
 check: $(NAMES:%=check-%)
 
 include $(ROOT)/tools/portable.mk
+include $(ROOT)/tests/mock/mock.mk
 
 check-%: $(OUT)/test_%
 	@echo '# $*'
 	@$<
 
 .SECONDARY:
-$(OUT)/test_%: $(OUT)/tests/unit/test_%.o $(OUT)/tests/unit/unit.o $(LIBTEMPESTA)
-	@$(CC) $(CFLAGS) -o $@ $^
+$(OUT)/test_%: $(OUT)/tests/unit/test_%.o $(OUT)/tests/unit/unit.o \
+		$(LIBTEMPESTA) $(LIBMOCK)
+	@$(CC) $(CFLAGS) -o $@ -Wl,--start-group $^ -Wl,--end-group

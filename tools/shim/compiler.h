@@ -45,6 +45,7 @@ typedef long long s64;
 #define fallthrough		__attribute__((__fallthrough__))
 #define ____cacheline_aligned	__aligned(64)
 #define __read_mostly
+#undef static_assert
 #define static_assert(e, ...)	_Static_assert(e, #e)
 
 #define likely(x)		__builtin_expect(!!(x), 1)

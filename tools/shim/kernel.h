@@ -6,6 +6,7 @@
 #ifndef TFW_SHIM_KERNEL_H
 #define TFW_SHIM_KERNEL_H
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The slab caches of the portable code, for whoever creates them. */
+#ifndef TFW_SLABS_H
+#define TFW_SLABS_H
+
+#include "fw/proxy/fetch.h"
+#include "fw/proxy/txn.h"
+
+#define TFW_PROXY_SLABS	&tfw_http1_slab, &tfw_txn_slab, &tfw_fetch_slab
+
+#endif /* TFW_SLABS_H */

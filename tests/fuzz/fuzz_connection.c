@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Whole connections, with both sides' bytes, their splits and their mishaps
+ * chosen by the input. Its first byte picks a configuration; the rest is steps,
+ * each "\xff", an action, a peer's number, and any bytes up to the next "\xff".
+ */
+#include "tests/mock/net.h"
+
+#define BASE	"listen 80; server 192.0.2.1:1; server 192.0.2.1:2;"
+
+static const char *const configs[] = {
+	BASE,
+	BASE "request_buffer 0; response_buffer 0;",
+	BASE "request_buffer 16; keepalive_timeout 0;",
+};
+
+static void step(u8 action, struct mock_peer *peer, const u8 *data, u32 len)
+{
+	switch (action) {
+	case 'c':
+		mock_client();
+		break;
+	case 'o':
+		mock_connect(peer);
+		mock_send(peer, data, len);
+		break;
+	case 'b':
+		while (len--)
+			mock_send(peer, data++, 1);
+		break;
+	case 'f':
+		mock_fin(peer);
+		break;
+	case 'r':
+		mock_rst(peer);
+		break;
+	case 'w':
+		mock_set_room(peer, len ? data[0] : U32_MAX);
+		break;
+	case 't':
+		mock_sleep(len ? data[0] * 500 : 100);
+		break;
+	case 'm':
+		shim_fail_countdown = len ? data[0] % 32 : 1;
+		break;
+	default:
+		mock_send(peer, data, len);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	const u8 *end = data + size, *p;
+	unsigned int i;
+
+	if (!size)
+		return 0;
+	shim_fail_countdown = 0;
+	mock_start(configs[data[0] % ARRAY_SIZE(configs)]);
+	mock_client();
+
+	for (p = memchr(data, 0xff, size); p && end - p >= 3; p = data) {
+		data = memchr(p + 3, 0xff, end - p - 3);
+		step(p[1], &mock_peers[p[2] % 16 % mock_nr_peers], p + 3,
+		     (data ?: end) - p - 3);
+	}
+
+	/* Left alone, every connection meets some timer. */
+	mock_sleep(4 * 60 * 60 * 1000);
+	for (i = 0; i < mock_nr_peers; i++)
+		assert(!mock_peers[i].conn);
+	mock_stop();
+	return 0;
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "fw/proxy/generation.h"
+#include "fw/proxy/slabs.h"
+#include "tests/mock/net.h"
+#include "tools/shim/core.h"
+
+#define MAX_TURNS	100000
+
+struct mock_conn {
+	struct tfw_conn conn;
+	struct mock_peer *peer;
+};
+
+struct mock_segment {
+	struct mock_segment *next;
+	u32 len;
+	char data[];
+};
+
+struct mock_peer mock_peers[MOCK_MAX_PEERS];
+unsigned int mock_nr_peers;
+
+static long allocations_before;
+
+static struct mock_peer *peer_of(const struct tfw_conn *conn)
+{
+	return container_of(conn, struct mock_conn, conn)->peer;
+}
+
+static void run_at(u64 now)
+{
+	unsigned int turns = 0;
+
+	do {
+		assert(++turns < MAX_TURNS);
+		tfw_tasks_run(tfw_core(), now, 8);
+	} while (tfw_tasks_pending(tfw_core()));
+}
+
+static void event(struct mock_peer *peer)
+{
+	if (peer->conn)
+		tfw_task_post(&peer->conn->conn.task);
+	run_at(tfw_core()->now);
+}
+
+void mock_sleep(u32 ms)
+{
+	u64 end = tfw_core()->now + ms;
+
+	while (tfw_core()->next_tick <= end / TFW_TICK_MS)
+		run_at(max(tfw_core()->next_tick * TFW_TICK_MS, tfw_core()->now));
+	shim_real_seconds += ms / 1000;
+	run_at(end);
+}
+
+void mock_send(struct mock_peer *peer, const void *data, u32 len)
+{
+	struct mock_segment *segment;
+
+	if (!len || peer->fin || peer->rst || !peer->connected)
+		return;
+	segment = malloc(sizeof(*segment) + len);
+	segment->next = NULL;
+	segment->len = len;
+	memcpy(segment->data, data, len);
+	*peer->last = segment;
+	peer->last = &segment->next;
+	event(peer);
+}
+
+void mock_connect(struct mock_peer *origin)
+{
+	origin->connected = true;
+	event(origin);
+}
+
+void mock_fin(struct mock_peer *peer)
+{
+	peer->fin = peer->connected && (peer->fin || !peer->rst);
+	event(peer);
+}
+
+void mock_rst(struct mock_peer *peer)
+{
+	peer->rst = true;
+	event(peer);
+}
+
+void mock_set_room(struct mock_peer *peer, u32 room)
+{
+	peer->room = room;
+	event(peer);
+}
+
+static struct mock_peer *peer_new(u32 flags)
+{
+	struct mock_peer *peer = &mock_peers[mock_nr_peers];
+
+	if (mock_nr_peers == MOCK_MAX_PEERS)
+		return NULL;
+	mock_nr_peers++;
+	*peer = (struct mock_peer){
+		.conn = calloc(1, sizeof(*peer->conn)), .last = &peer->first,
+		.origin = flags & TFW_CONN_ORIGIN, .room = U32_MAX,
+		.got = calloc(1, 1),
+	};
+	peer->conn->peer = peer;
+	tfw_conn_start(&peer->conn->conn, flags);
+	return peer;
+}
+
+struct mock_peer *mock_client(void)
+{
+	struct mock_peer *peer = peer_new(0);
+	struct tfw_conn *conn;
+
+	if (!peer)
+		return NULL;
+	conn = &peer->conn->conn;
+	tfw_addr_parse(&conn->peer.remote, TFW_STR("198.51.100.7"), 40000);
+	tfw_addr_parse(&conn->peer.local, TFW_STR("192.0.2.2"), 80);
+	if (tfw_http1_accept(conn))
+		tfw_conn_drop(conn);
+	mock_connect(peer);
+	return peer;
+}
+
+struct tfw_conn *tfw_transport_connect(const struct tfw_addr *addr)
+{
+	struct mock_peer *peer = peer_new(TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
+
+	return peer ? &peer->conn->conn : NULL;
+}
+
+void tfw_transport_poll(struct tfw_conn *conn)
+{
+	if (peer_of(conn)->rst)
+		conn->flags |= TFW_CONN_BROKEN;
+	else if (peer_of(conn)->connected)
+		conn->flags &= ~TFW_CONN_CONNECTING;
+}
+
+bool tfw_transport_silent(struct tfw_conn *conn)
+{
+	const struct mock_peer *peer = peer_of(conn);
+
+	return !peer->first && !peer->fin && !peer->rst;
+}
+
+static void drop_segment(struct mock_peer *peer)
+{
+	struct mock_segment *segment = peer->first;
+
+	peer->first = segment->next;
+	if (!peer->first)
+		peer->last = &peer->first;
+	free(segment);
+}
+
+/* Each segment gets a page of exactly its size, whose end ASan guards. */
+static int take_segment(struct tfw_buf *in, const struct mock_segment *segment)
+{
+	struct page *page = shim_alloc_page(segment->len);
+	int err;
+
+	if (!page)
+		return -ENOMEM;
+	memcpy(page_address(page), segment->data, segment->len);
+	err = tfw_buf_add_page(in, page, page_address(page), segment->len);
+	put_page(page);
+	return err;
+}
+
+void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
+{
+	struct mock_peer *peer = peer_of(conn);
+
+	assert(budget && !tfw_core()->in_simd);
+	while (peer->first && budget) {
+		if (take_segment(&conn->in, peer->first)) {
+			conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT;
+			return;
+		}
+		budget -= min(budget, peer->first->len);
+		drop_segment(peer);
+	}
+	if (peer->first)
+		return;
+	conn->flags &= ~TFW_CONN_READABLE;
+	if (peer->fin || peer->rst)
+		conn->flags |= TFW_CONN_EOF | (peer->fin ? 0 : TFW_CONN_CUT);
+}
+
+void tfw_transport_send(struct tfw_conn *conn)
+{
+	struct mock_peer *peer = peer_of(conn);
+	u32 len = min(conn->out.len, peer->room);
+
+	assert(peer->connected && !peer->got_fin && !tfw_core()->in_simd);
+	if (peer->rst) {
+		conn->flags |= TFW_CONN_BROKEN;
+		return;
+	}
+	peer->got = realloc(peer->got, peer->got_len + len + 1);
+	tfw_buf_peek(&conn->out, peer->got + peer->got_len, len);
+	tfw_buf_drop(&conn->out, len);
+	peer->got_len += len;
+	peer->got[peer->got_len] = 0;
+	peer->room -= len;
+	if (conn->out.len)
+		conn->flags &= ~TFW_CONN_WRITABLE;
+}
+
+u32 tfw_transport_unsent(const struct tfw_conn *conn)
+{
+	return 0;
+}
+
+u32 tfw_transport_unacked(const struct tfw_conn *conn)
+{
+	return !!(conn->flags & TFW_CONN_CONNECTING);
+}
+
+u32 tfw_transport_acked(const struct tfw_conn *conn)
+{
+	return peer_of(conn)->got_len;
+}
+
+void tfw_transport_shutdown(struct tfw_conn *conn)
+{
+	peer_of(conn)->got_fin = true;
+}
+
+void tfw_transport_close(struct tfw_conn *conn, bool reset)
+{
+	struct mock_peer *peer = peer_of(conn);
+
+	tfw_task_cancel(&conn->task);
+	peer->got_fin |= !reset;
+	peer->got_rst = reset;
+	free(peer->conn);
+	peer->conn = NULL;
+}
+
+static struct tfw_config *read_config(const char *text)
+{
+	int fd = memfd_create("config", 0);
+	struct tfw_config_error error;
+	struct tfw_config *config;
+	char path[32];
+
+	assert(write(fd, text, strlen(text)) > 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (tfw_config_read(path, &config, &error)) {
+		fprintf(stderr, "%s\n", error.text);
+		abort();
+	}
+	close(fd);
+	return config;
+}
+
+void mock_start(const char *config)
+{
+	static struct tfw_slab *const slabs[] = { TFW_PROXY_SLABS, NULL };
+	struct tfw_generation *gen;
+
+	shim_core_start();
+	if (!slabs[0]->cache)
+		assert(!tfw_slabs_create(slabs));
+	shim_real_seconds = 1800000000;
+	allocations_before = shim_live_allocations;
+	gen = tfw_generation_create(read_config(config));
+	tfw_generation_adopt(gen);
+	tfw_generation_release(gen);
+}
+
+void mock_stop(void)
+{
+	tfw_conn_drop_all();
+	list_splice_tail_init(&tfw_core()->next, &tfw_core()->ready);
+	run_at(tfw_core()->now);
+	tfw_generation_adopt(NULL);
+	tfw_core_trim();
+	assert(!atomic_long_read(&tfw_mem_used));
+	assert(shim_live_allocations == allocations_before);
+
+	while (mock_nr_peers) {
+		struct mock_peer *peer = &mock_peers[--mock_nr_peers];
+
+		while (peer->first)
+			drop_segment(peer);
+		free(peer->got);
+	}
+}

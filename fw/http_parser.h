@@ -45,9 +45,10 @@ struct tfw_parser {
 	u32 taken;		/* bytes counted against the limit */
 	u32 line_len;		/* bytes so far of an unfinished line */
 	u32 line_room;
-	char *line;		/* their copy in the arena */
 	u32 first_len;		/* of that line's name or method */
 	u32 second_at;		/* where its value or version starts */
+	char *line;		/* a copy of the unfinished line */
+	const char *pos;	/* how far the machine has come */
 	const char *error;	/* static text: why the input was refused */
 	u64 chunk_size;
 };
@@ -55,7 +56,13 @@ struct tfw_parser {
 static inline void tfw_parser_init(struct tfw_parser *parser,
 				   enum tfw_parse_kind kind)
 {
-	*parser = (struct tfw_parser){ .kind = kind };
+	/* One by one: without SSE, GCC clears a struct with a slow rep stos. */
+	parser->kind = kind;
+	parser->state = 0;
+	parser->empty_lines = 0;
+	parser->taken = 0;
+	parser->line_len = 0;
+	parser->line_room = 0;
 }
 
 /*

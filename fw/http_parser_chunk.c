@@ -14,6 +14,7 @@ enum {
 
 /* Whether the input has run out, and so is to resume at @label. */
 #define DRY(label)	(unlikely(p == end) && (parser->state = AT_##label, true))
+#define RESUME(label)	case AT_##label: goto label
 
 #define REFUSE(cause)	tfw_refuse(&parser->error, 400, cause)
 
@@ -49,22 +50,23 @@ static int machine(struct tfw_parser *parser, const char **pos, const char *end)
 	const char *p = *pos;
 
 	switch (parser->state) {
-	case AT_data_cr:	break;
-	case AT_data_lf:	goto data_lf;
-	case AT_size_start:	goto size_start;
-	case AT_size:		goto size;
-	case AT_extension:	goto extension;
-	case AT_name_start:	goto name_start;
-	case AT_name:		goto name;
-	case AT_name_end:	goto name_end;
-	case AT_value_start:	goto value_start;
-	case AT_token:		goto token;
-	case AT_quoted:		goto quoted;
-	case AT_escaped:	goto escaped;
-	case AT_lf:		goto lf;
+	RESUME(data_cr);
+	RESUME(data_lf);
+	RESUME(size_start);
+	RESUME(size);
+	RESUME(extension);
+	RESUME(name_start);
+	RESUME(name);
+	RESUME(name_end);
+	RESUME(value_start);
+	RESUME(token);
+	RESUME(quoted);
+	RESUME(escaped);
+	RESUME(lf);
 	}
 
 	/* The CRLF after the data of the chunk before. */
+data_cr:
 	if (DRY(data_cr))
 		return TFW_PARSE_MORE;
 	if (*p++ != '\r')
@@ -161,7 +163,8 @@ escaped:
 
 void tfw_parser_init_chunks(struct tfw_parser *parser)
 {
-	*parser = (struct tfw_parser){ .state = AT_size_start };
+	parser->state = AT_size_start;
+	parser->taken = 0;
 }
 
 int tfw_parse_chunk(struct tfw_parser *parser, const char *data, u32 len,

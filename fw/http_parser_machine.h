@@ -18,13 +18,12 @@
 #define TFW_PARSE_FULL	(TFW_PARSE_DONE + 1)
 
 /*
- * Parses from the line that starts at *@pos, whose first line_len bytes it has
- * seen before, up to @end. Leaves *@pos after the last whole line. The vector
+ * Parses from the line at parser->pos, whose first line_len bytes it has seen
+ * before, up to @end. Leaves parser->pos after the last whole line. The vector
  * build needs at least TFW_VECTOR bytes.
  */
 int tfw_machine_avx2(struct tfw_parser *parser, struct tfw_msg *msg,
-		     const struct tfw_syntax *syntax, const char **pos,
-		     const char *end);
+		     const struct tfw_syntax *syntax, const char *end);
 
 enum {
 	AT_start, AT_empty_lf, AT_method, AT_target, AT_version,
@@ -33,12 +32,19 @@ enum {
 };
 
 #ifdef __AVX2__
-#define VECTOR			true
 #define SKIP(alphabet, from)	tfw_skip_avx2(alphabet, from, end)
 #else
-#define VECTOR			false
 #define SKIP(alphabet, from)	tfw_skip(alphabet, from, end)
 #endif
+
+/*
+ * Each build defines this shortcut. It takes any number of whole field lines
+ * from @p on, just as the states would, and returns where it left off.
+ */
+static const char *take_plain_fields(struct tfw_parser *parser,
+				     struct tfw_msg *msg,
+				     const struct tfw_syntax *syntax,
+				     const char *p, const char *end);
 
 /* Whether the input at hand goes on with a literal. */
 #define AHEAD(literal)							\
@@ -47,7 +53,9 @@ enum {
 
 /* Whether the input has run out, and so is to resume at @label. */
 #define DRY(label)	(unlikely(p == end) && (parser->state = AT_##label, true))
+#define RESUME(label)	case AT_##label: goto label
 
+#define IS(what)		(parser->kind == TFW_PARSE_##what)
 #define REFUSE(status, cause)	tfw_refuse(&parser->error, status, cause)
 
 #define VERSION_LEN	8
@@ -69,52 +77,57 @@ static __always_inline bool too_long(const struct tfw_syntax *syntax, size_t len
 
 static __always_inline int
 tfw_machine(struct tfw_parser *parser, struct tfw_msg *msg,
-	    const struct tfw_syntax *syntax, const char **pos, const char *end)
+	    const struct tfw_syntax *syntax, const char *end)
 {
-	const bool trailers = parser->kind == TFW_PARSE_TRAILERS;
-	const char *line = *pos, *p = line + parser->line_len;
-	const char *second = line + parser->second_at, *stop;
-	unsigned int id = parser->field_id, flags;
-	size_t first_len = parser->first_len;
+	const char *line = parser->pos, *p = line, *second = line, *stop;
+	unsigned int id = TFW_FIELD_OTHER, flags;
+	size_t first_len = 0;
 	struct tfw_field *f;
 	int err;
 
 	if (likely(parser->state == AT_start))
 		goto start;
+	if (parser->line_len) {
+		p += parser->line_len;
+		second += parser->second_at;
+		first_len = parser->first_len;
+		id = parser->field_id;
+	}
 	switch (parser->state) {
-	case AT_empty_lf:	goto empty_lf;
-	case AT_method:		goto method;
-	case AT_target:		goto target;
-	case AT_version:	goto version;
-	case AT_request_end:	goto request_end;
-	case AT_status:		goto status;
-	case AT_status_end:	goto status_end;
-	case AT_reason:		goto reason;
-	case AT_first_lf:	goto first_lf;
-	case AT_field:		goto field;
-	case AT_name:		goto name;
-	case AT_blanks:		goto blanks;
-	case AT_value:		goto value;
-	case AT_value_lf:	goto value_lf;
-	case AT_last_lf:	goto last_lf;
+	RESUME(empty_lf);
+	RESUME(method);
+	RESUME(target);
+	RESUME(version);
+	RESUME(request_end);
+	RESUME(status);
+	RESUME(status_end);
+	RESUME(reason);
+	RESUME(first_lf);
+	RESUME(field);
+	RESUME(name);
+	RESUME(blanks);
+	RESUME(value);
+	RESUME(value_lf);
+	RESUME(last_lf);
 	}
 
 	/* *CRLF ( request-line / status-line ) */
 start:
 	line = p;
-	if (parser->kind == TFW_PARSE_REQUEST && AHEAD("GET ")) {
+	second = p;
+	if (IS(REQUEST) && AHEAD("GET ")) {
 		msg->method = TFW_METHOD_GET;
 		first_len = 3;
 		p += 4;
 		goto target;
 	}
-	if (trailers)
+	if (IS(TRAILERS))
 		goto field;
 	if (DRY(start))
 		goto suspend;
 	if (unlikely(*p == '\r' || *p == '\n'))
 		goto empty_line;
-	if (parser->kind == TFW_PARSE_RESPONSE)
+	if (IS(RESPONSE))
 		goto version_start;
 
 	/* method SP request-target SP HTTP-version CRLF */
@@ -155,9 +168,13 @@ version:
 		return REFUSE(505, "HTTP version is not 1.x");
 	msg->version = p[-1] == '0' ? 10 : 11;
 version_end:
-	if (parser->kind == TFW_PARSE_RESPONSE)
+	if (IS(RESPONSE))
 		goto status;
 request_end:
+	if (AHEAD("\r\n")) {
+		p++;
+		goto request_line;
+	}
 	if (DRY(request_end))
 		goto suspend;
 	goto first_cr;
@@ -191,23 +208,34 @@ first_lf:
 		goto suspend;
 	if (unlikely(*p != '\n'))
 		return REFUSE(400, "bad byte at the end of the first line");
-	if (parser->kind == TFW_PARSE_REQUEST) {
-		msg->method_name = tfw_str(line, first_len);
-		line += first_len + 1;
-		msg->target = tfw_str(line, second - 1 - line);
-	} else {
+	if (IS(RESPONSE)) {
 		stop = p - (p[-1] == '\r');
 		line += min_t(size_t, REASON_AT, stop - line);
 		msg->reason = tfw_str(line, stop - line);
+		p++;
+		goto field;
 	}
+request_line:
+	msg->method_name = tfw_str(line, first_len);
+	line += first_len + 1;
+	msg->target = tfw_str(line, second - 1 - line);
 	p++;
 
 	/* *( field-name ":" OWS field-value OWS CRLF ) CRLF */
 field:
+	p = take_plain_fields(parser, msg, syntax, p, end);
+	if (AHEAD("\r\n")) {
+		parser->pos = p + 2;
+		return TFW_PARSE_DONE;
+	}
+	/* Forgetting the line before frees registers for the shortcut. */
 	line = p;
+	second = p;
+	first_len = 0;
+	id = TFW_FIELD_OTHER;
 	if (DRY(field))
 		goto suspend;
-	if (unlikely((u8)*p <= ' '))
+	if ((u8)*p <= ' ')
 		goto no_field;
 	if (unlikely(msg->nr_fields >= syntax->max_fields))
 		return REFUSE(431, "too many fields");
@@ -230,25 +258,23 @@ blanks:
 			break;
 	}
 	second = p;
-	if (VECTOR && likely(!(syntax->own_values & BIT_ULL(id)))) {
-		/*
-		 * From the start of the line, the scan need not wait for that
-		 * of the name, and the CPU runs both at once.
-		 */
-		p = SKIP(&syntax->value, line);
-		if (likely(p >= second))
-			goto value_end;
-		p = second;
-	}
 value:
 	p = SKIP(tfw_syntax_value(syntax, id), p);
-value_end:
-	stop = p;
-	flags = TFW_FIELD_LINE;
-	if (!AHEAD("\r\n"))
-		goto value_cr;
-	p += 2;
-add_field:
+	if (DRY(value))
+		goto suspend;
+	if (unlikely(*p != '\r' && *p != '\n'))
+		return REFUSE(400, "bad byte in a field value");
+	p += *p == '\r';
+value_lf:
+	if (DRY(value_lf))
+		goto suspend;
+	if (unlikely(*p != '\n'))
+		return REFUSE(400, "bare CR");
+	flags = p[-1] == '\r' ? TFW_FIELD_LINE : 0;
+	if (unlikely(IS(TRAILERS) && !flags))
+		return REFUSE(400, "bare LF in trailers");
+	stop = flags ? p - 1 : p;
+	p++;
 	while (unlikely(tfw_is_blank(stop[-1])) && stop > second) {
 		stop--;
 		flags = 0;
@@ -258,7 +284,7 @@ add_field:
 		.name = line, .name_len = first_len, .id = id, .flags = flags,
 		.value = second, .value_len = stop - second,
 	};
-	if (TFW_APPLIED_FIELDS & BIT_ULL(id) && !trailers) {
+	if (TFW_APPLIED_FIELDS & BIT_ULL(id) && !IS(TRAILERS)) {
 		err = tfw_field_apply(msg, f, syntax, &parser->error);
 		if (unlikely(err))
 			return err;
@@ -281,28 +307,10 @@ last_lf:
 		goto suspend;
 	if (unlikely(*p != '\n'))
 		return REFUSE(400, "bare CR");
-	if (unlikely(trailers && p == line))
+	if (unlikely(IS(TRAILERS) && p == line))
 		return REFUSE(400, "bare LF in trailers");
-	*pos = p + 1;
+	parser->pos = p + 1;
 	return TFW_PARSE_DONE;
-
-value_cr:
-	if (DRY(value))
-		goto suspend;
-	if (*p != '\r' && *p != '\n')
-		return REFUSE(400, "bad byte in a field value");
-	p += *p == '\r';
-value_lf:
-	if (DRY(value_lf))
-		goto suspend;
-	if (*p != '\n')
-		return REFUSE(400, "bare CR");
-	flags = p[-1] == '\r' ? TFW_FIELD_LINE : 0;
-	if (trailers && !flags)
-		return REFUSE(400, "bare LF in trailers");
-	stop = flags ? p - 1 : p;
-	p++;
-	goto add_field;
 
 empty_line:
 	if (parser->empty_lines++ == TFW_MAX_EMPTY_LINES)
@@ -324,15 +332,14 @@ bad_name:
 
 full:
 	parser->state = AT_field;
-	parser->second_at = 0;
-	*pos = line;
+	parser->pos = line;
 	return TFW_PARSE_FULL;
 
 suspend:
 	parser->field_id = id;
 	parser->first_len = first_len;
-	parser->second_at = second > line ? second - line : 0;
-	*pos = line;
+	parser->second_at = second - line;
+	parser->pos = line;
 	return TFW_PARSE_MORE;
 }
 

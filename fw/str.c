@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/str.h"
+#include "fw/str_simd.h"
+
+#define EACH_WORD(word)	{ word, word, word, word }
+#define EACH_BYTE(byte)	EACH_WORD((byte) * 0x0101010101010101ULL)
+
+const struct tfw_vectors tfw_vectors __aligned(TFW_VECTOR) = {
+	.top_bit	= EACH_BYTE(0x80),
+	.low_nibble	= EACH_BYTE(0x0f),
+	.columns	= EACH_WORD(0x8040201008040201ULL),
+	.case_bit	= EACH_BYTE(0x20),
+	.capitals_down	= EACH_BYTE(0x80 - 'A'),
+	.last_capital	= EACH_BYTE(0x80 - 'A' + 'Z'),
+};
 
 void tfw_alphabet_init(struct tfw_alphabet *alphabet)
 {

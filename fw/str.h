@@ -80,12 +80,6 @@ static __always_inline u64 tfw_load_ends(const char *p, size_t len)
 	return get_unaligned_le32(p) | (u64)get_unaligned_le32(p + len - 4) << 32;
 }
 
-/* All of 1 to 3 bytes. */
-static __always_inline u64 tfw_load_few(const char *p, size_t len)
-{
-	return (u8)p[0] | (u8)p[len / 2] << 8 | (u8)p[len - 1] << 16;
-}
-
 /* Whether @len bytes match in either case. @lower holds no capital letter. */
 static __always_inline bool tfw_mem_ieq(const char *data, const char *lower,
 					size_t len)
@@ -93,8 +87,9 @@ static __always_inline bool tfw_mem_ieq(const char *data, const char *lower,
 	size_t i;
 
 	if (len < 4)
-		return !len || !tfw_word_differs(tfw_load_few(data, len),
-						 tfw_load_few(lower, len));
+		return !len || (tfw_lower(data[0]) == (u8)lower[0] &&
+				tfw_lower(data[len / 2]) == (u8)lower[len / 2] &&
+				tfw_lower(data[len - 1]) == (u8)lower[len - 1]);
 	if (len <= 8)
 		return !tfw_word_differs(tfw_load_ends(data, len),
 					 tfw_load_ends(lower, len));

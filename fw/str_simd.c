@@ -20,7 +20,7 @@ u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str)
 		return tfw_skip(alphabet, p, end) - p;
 	if (str.len < TFW_VECTOR) {
 		__m256i ends = load_ends(p, str.len);
-		u32 at = _tzcnt_u32(tfw_nonzero(tfw_outside(alphabet, ends)));
+		u32 at = tfw_run(tfw_inside_bits(alphabet, ends));
 
 		return at < 16 ? at : str.len + at - TFW_VECTOR;
 	}
@@ -36,11 +36,10 @@ u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str)
 static __always_inline __m256i differs(__m256i bytes, __m256i lower)
 {
 	/* Moves the capitals to the bottom of the signed range. */
-	__m256i moved = _mm256_add_epi8(bytes, _mm256_set1_epi8(128 - 'A'));
-	__m256i others = _mm256_cmpgt_epi8(moved, _mm256_set1_epi8(-128 + 25));
+	__m256i moved = _mm256_add_epi8(bytes, TFW_CONSTANT(capitals_down));
+	__m256i others = _mm256_cmpgt_epi8(moved, TFW_CONSTANT(last_capital));
 
-	return (bytes | _mm256_andnot_si256(others, _mm256_set1_epi8(0x20))) ^
-	       lower;
+	return (bytes | _mm256_andnot_si256(others, TFW_CONSTANT(case_bit))) ^ lower;
 }
 
 static __always_inline __m256i differs_at(const char *data, const char *lower,
@@ -49,20 +48,26 @@ static __always_inline __m256i differs_at(const char *data, const char *lower,
 	return differs(tfw_load32(data + at), tfw_load32(lower + at));
 }
 
+static __always_inline __m256i pair_differs(const char *data, const char *lower,
+					    size_t first, size_t second)
+{
+	return differs_at(data, lower, first) | differs_at(data, lower, second);
+}
+
 bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
 {
-	size_t i;
+	size_t i, last = len - TFW_VECTOR;
 
+	if (len == 1)
+		return tfw_lower(*data) == (u8)*lower;
 	if (len < 16)
 		return tfw_mem_ieq(data, lower, len);
 	if (len <= TFW_VECTOR)
-		return is_zero(differs(load_ends(data, len),
-				       load_ends(lower, len)));
-	for (i = 0; len - i > 2 * TFW_VECTOR; i += 2 * TFW_VECTOR)
-		if (!is_zero(differs_at(data, lower, i) |
-			     differs_at(data, lower, i + TFW_VECTOR)))
+		return is_zero(differs(load_ends(data, len), load_ends(lower, len)));
+	if (len <= 2 * TFW_VECTOR)
+		return is_zero(pair_differs(data, lower, 0, last));
+	for (i = 0; i + TFW_VECTOR < last; i += 2 * TFW_VECTOR)
+		if (!is_zero(pair_differs(data, lower, i, i + TFW_VECTOR)))
 			return false;
-	len -= TFW_VECTOR;
-	return is_zero(differs_at(data, lower, min(i, len)) |
-		       differs_at(data, lower, len));
+	return is_zero(pair_differs(data, lower, last - TFW_VECTOR, last));
 }

@@ -10,6 +10,15 @@
 
 #define TFW_VECTOR	32
 
+/*
+ * Constants. They are defined in str.c, out of sight of the vector code, where
+ * GCC would build each of them anew at every use.
+ */
+extern const struct tfw_vectors {
+	u64 top_bit[4], low_nibble[4], columns[4];
+	u64 case_bit[4], capitals_down[4], last_capital[4];
+} tfw_vectors;
+
 u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str);
 bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len);
 
@@ -20,6 +29,8 @@ bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len);
 #define _MM_MALLOC_H_INCLUDED
 #define __MM_MALLOC_H
 #include <immintrin.h>
+
+#define TFW_CONSTANT(name)	tfw_load32(tfw_vectors.name)
 
 static __always_inline __m256i tfw_load32(const void *p)
 {
@@ -39,21 +50,33 @@ static __always_inline __m256i tfw_load16_twice(const void *p)
 static __always_inline __m256i tfw_outside(const struct tfw_alphabet *alphabet,
 					   __m256i bytes)
 {
-	__m256i flipped = bytes ^ _mm256_set1_epi8(-128);
-	__m256i nibbles = _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(15);
-	__m256i columns = _mm256_set1_epi64x(0x8040201008040201ULL);
+	__m256i flipped = bytes ^ TFW_CONSTANT(top_bit);
+	__m256i nibbles = _mm256_srli_epi16(bytes, 4) & TFW_CONSTANT(low_nibble);
 	__m256i low = tfw_load16_twice(alphabet->outside[0]);
 	__m256i high = tfw_load16_twice(alphabet->outside[1]);
 
 	return (_mm256_shuffle_epi8(low, bytes) |
 		_mm256_shuffle_epi8(high, flipped)) &
-	       _mm256_shuffle_epi8(columns, nibbles);
+	       _mm256_shuffle_epi8(TFW_CONSTANT(columns), nibbles);
 }
 
-/* A bit for each byte of @v that is not zero. */
-static __always_inline u32 tfw_nonzero(__m256i v)
+/* A bit for each place in which @a and @b have the same byte. */
+static __always_inline u32 tfw_equal_bits(__m256i a, __m256i b)
 {
-	return ~_mm256_movemask_epi8(_mm256_cmpeq_epi8(v, (__m256i){}));
+	return _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
+}
+
+/* A bit for each of @bytes that is in @alphabet. */
+static __always_inline u32 tfw_inside_bits(const struct tfw_alphabet *alphabet,
+					   __m256i bytes)
+{
+	return tfw_equal_bits(tfw_outside(alphabet, bytes), (__m256i){});
+}
+
+/* How many bits are set before the first that is not. */
+static __always_inline size_t tfw_run(u32 bits)
+{
+	return _tzcnt_u64((u64)bits + 1);
 }
 
 /*
@@ -65,15 +88,15 @@ tfw_skip_avx2(const struct tfw_alphabet *alphabet, const char *p,
 	      const char *end)
 {
 	const char *last = end - TFW_VECTOR;
-	u64 stops;
+	u64 bits;
 
 	for (; likely(p <= last); p += TFW_VECTOR) {
-		stops = tfw_nonzero(tfw_outside(alphabet, tfw_load32(p)));
-		if (stops)
-			return p + _tzcnt_u64(stops);
+		bits = tfw_inside_bits(alphabet, tfw_load32(p));
+		if (bits != U32_MAX)
+			return p + tfw_run(bits);
 	}
-	stops = tfw_nonzero(tfw_outside(alphabet, tfw_load32(last)));
-	return p + _tzcnt_u64((stops | BIT_ULL(TFW_VECTOR)) >> (p - last));
+	bits = tfw_inside_bits(alphabet, tfw_load32(last));
+	return p + tfw_run(bits >> (p - last));
 }
 
 #endif /* __AVX2__ */

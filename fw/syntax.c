@@ -2,13 +2,15 @@
 #include "fw/syntax.h"
 
 const struct tfw_str tfw_field_names[TFW_NR_FIELDS] = {
-#define X(id, name) [TFW_FIELD_##id] = TFW_STR_INIT(name),
+#define X(id, name) \
+	[TFW_FIELD_##id] = TFW_STR_INIT(name),
 	TFW_FIELDS(X)
 #undef X
 };
 
 const struct tfw_str tfw_method_names[TFW_NR_METHODS] = {
-#define X(name) [TFW_METHOD_##name] = TFW_STR_INIT(#name),
+#define X(name) \
+	[TFW_METHOD_##name] = TFW_STR_INIT(#name),
 	TFW_METHODS(X)
 #undef X
 };
@@ -57,9 +59,29 @@ enum tfw_field_id tfw_field_family(struct tfw_str name)
 	return TFW_FIELD_OTHER;
 }
 
+enum tfw_field_id tfw_field_id(const struct tfw_syntax *syntax,
+			       struct tfw_str name)
+{
+	u64 ids = tfw_field_candidates(syntax, name.data, name.len);
+
+	for (; ids; ids &= ids - 1) {
+		unsigned int id = __ffs(ids);
+
+		if (id == TFW_FIELD_X_FORWARDED)
+			return tfw_field_family(name);
+		if (tfw_str_ieq(name, tfw_field_names[id]))
+			return id;
+	}
+	return TFW_FIELD_OTHER;
+}
+
 static void index_names(struct tfw_syntax *syntax)
 {
-	unsigned int id;
+	unsigned int id, len;
+
+	syntax->by_initial['x' % TFW_NAME_BUCKETS] = TFW_HAS(X_FORWARDED);
+	for (len = 0; len < TFW_NAME_BUCKETS; len++)
+		syntax->by_length[len] = TFW_HAS(X_FORWARDED);
 
 	for (id = 0; id < TFW_NR_FIELDS; id++) {
 		struct tfw_str name = tfw_field_names[id];

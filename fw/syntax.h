@@ -15,7 +15,7 @@
 /*
  * The alphabets and limits under which one direction is parsed. An alphabet
  * may be replaced, but must keep out what delimits its part: CR, LF and NUL
- * everywhere, blanks in a token or target, and the colon in a token.
+ * everywhere, all up to the space in a token or target, the colon in a token.
  */
 struct tfw_syntax {
 	u32 max_head;		/* bytes of a head, or of trailers */
@@ -64,25 +64,22 @@ extern const struct tfw_str tfw_field_names[TFW_NR_FIELDS];
 extern const struct tfw_str tfw_method_names[TFW_NR_METHODS];
 
 enum tfw_method tfw_method_id(struct tfw_str name);
+/* The family of a name that has no id of its own, or TFW_FIELD_OTHER. */
 enum tfw_field_id tfw_field_family(struct tfw_str name);
 
-/* @name is not empty, and may be in any case. */
-static __always_inline enum tfw_field_id
-tfw_field_id(const struct tfw_syntax *syntax, struct tfw_str name)
+/*
+ * TFW_HAS() of the ids that a name might have, often none. X_FORWARDED, which
+ * comes last, stands for both families.
+ */
+static __always_inline u64 tfw_field_candidates(const struct tfw_syntax *syntax,
+						const char *name, size_t len)
 {
-	u8 initial = name.data[0];
-	u64 ids = syntax->by_length[name.len % TFW_NAME_BUCKETS] &
-		  syntax->by_initial[initial % TFW_NAME_BUCKETS];
-
-	for (; ids; ids &= ids - 1) {
-		unsigned int id = __builtin_ctzll(ids);
-
-		if (tfw_str_ieq(name, tfw_field_names[id]))
-			return id;
-	}
-	if (unlikely((initial | 0x20) == 'x'))
-		return tfw_field_family(name);
-	return TFW_FIELD_OTHER;
+	return syntax->by_length[len % TFW_NAME_BUCKETS] &
+	       syntax->by_initial[(u8)name[0] % TFW_NAME_BUCKETS];
 }
+
+/* @name is not empty, and may be in any case. */
+enum tfw_field_id tfw_field_id(const struct tfw_syntax *syntax,
+			       struct tfw_str name);
 
 #endif /* TFW_SYNTAX_H */

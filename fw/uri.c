@@ -22,18 +22,6 @@ static const char *skip_ipv6(const char *start, const char *end)
 	return start;
 }
 
-static bool is_port(const char *p, const char *end)
-{
-	u32 port = 0;
-
-	for (; p < end; p++) {
-		port = port * 10 + *p - '0';
-		if (!tfw_is_digit(*p) || port > U16_MAX)
-			return false;
-	}
-	return true;
-}
-
 bool tfw_uri_is_authority(const struct tfw_syntax *syntax,
 			  struct tfw_str authority)
 {
@@ -44,7 +32,7 @@ bool tfw_uri_is_authority(const struct tfw_syntax *syntax,
 	p = *p == '[' ? skip_ipv6(p, end) : tfw_skip(&syntax->host, p, end);
 	if (p == authority.data)
 		return false;
-	return p == end || (*p == ':' && is_port(p + 1, end));
+	return tfw_uri_ends_authority(p, end);
 }
 
 static int resolve_connect(struct tfw_msg *msg, const struct tfw_syntax *syntax,

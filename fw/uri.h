@@ -5,6 +5,23 @@
 
 #include "fw/syntax.h"
 
+/* Whether what follows a host is nothing, or a colon and a port. */
+static inline bool tfw_uri_ends_authority(const char *p, const char *end)
+{
+	u32 port = 0;
+
+	if (p == end)
+		return true;
+	if (*p != ':')
+		return false;
+	while (++p < end) {
+		port = port * 10 + *p - '0';
+		if (!tfw_is_digit(*p) || port > U16_MAX)
+			return false;
+	}
+	return true;
+}
+
 /* Whether @authority is a host, which is not empty, and perhaps a port. */
 bool tfw_uri_is_authority(const struct tfw_syntax *syntax,
 			  struct tfw_str authority);

@@ -3,9 +3,9 @@
  * A chunked body must parse alike whole and in pieces. The input's first byte
  * chooses the distance between cuts.
  */
-#include <assert.h>
-
 #include "tests/unit/parser_feed.h"
+
+#include <assert.h>
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -4,9 +4,9 @@
  * accepted must be safe to send on. The input's first three bytes choose the
  * kind and limits, the first cut and the distance between further cuts.
  */
-#include <assert.h>
-
 #include "tests/unit/parser_feed.h"
+
+#include <assert.h>
 
 static void check_text(struct tfw_str text)
 {

@@ -9,6 +9,7 @@ struct outcome {
 	struct tfw_parser parser;
 	struct tfw_msg msg;
 	struct tfw_arena arena;
+	struct tfw_field first_field;
 	int result;
 	u32 used;
 };
@@ -17,7 +18,7 @@ static inline void outcome_init(struct outcome *o, enum tfw_parse_kind kind,
 				void *space, size_t size)
 {
 	tfw_parser_init(&o->parser, kind);
-	tfw_msg_init(&o->msg, NULL, 0);
+	tfw_msg_init(&o->msg, &o->first_field, 1);
 	tfw_arena_init(&o->arena, space, size);
 	o->result = TFW_PARSE_MORE;
 	o->used = 0;

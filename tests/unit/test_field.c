@@ -59,9 +59,11 @@ TEST(families)
 
 TEST(methods)
 {
-#define X(name) CHECK_EQ(tfw_method_id(TFW_STR(#name)), TFW_METHOD_##name);
-	TFW_METHODS(X)
-#undef X
+	int id;
+
+	for (id = TFW_METHOD_OTHER + 1; id < TFW_NR_METHODS; id++)
+		CHECK_EQ(tfw_method_id(tfw_method_names[id]), id);
+	CHECK_EQ(tfw_method_id(TFW_STR("PROPFIND")), TFW_METHOD_PROPFIND);
 	CHECK_EQ(tfw_method_id(TFW_STR("get")), TFW_METHOD_OTHER);
 	CHECK_EQ(tfw_method_id(TFW_STR("PO")), TFW_METHOD_OTHER);
 }

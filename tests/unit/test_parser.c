@@ -172,6 +172,31 @@ TEST(request)
 	CHECK_EQ(msg->version, 10);
 	CHECK_EQ(msg->flags, TFW_MSG_KEEP_ALIVE);
 	CHECK_STR(msg->authority, "");
+
+	msg = parse(TFW_PARSE_REQUEST, "PUT / HTTP/1.1\r\nHost: a\r\nExpect: b\r\n\r\n");
+	CHECK_EQ(msg->flags, TFW_MSG_EXPECTS_OTHER);
+}
+
+TEST(every_name_is_known_anywhere_in_a_head)
+{
+	u32 id, pad;
+
+	start();
+	for (id = TFW_FIELD_OTHER + 1; id < TFW_FIELD_X_FORWARDED; id++) {
+		for (pad = 1; pad < 48; pad++) {
+			const char *name = tfw_field_names[id].data;
+			struct tfw_str text = tfw_str(big, 0);
+
+			text.len = sprintf(big, "GET /index.html HTTP/1.0\r\n%c%.*s!: a\r\n"
+					   "X_Forwarded_A: a\r\n%c%s: %0*d\r\n\r\n",
+					   *name, (int)strlen(name) - 2, name + 1,
+					   toupper(*name), name + 1, pad, 1);
+			parse_whole(TFW_PARSE_REQUEST, text);
+			CHECK(whole.out.msg.fields[0].id != id);
+			CHECK_EQ(whole.out.msg.fields[2].id, id);
+			check_cut(text, text.len, 1);
+		}
+	}
 }
 
 TEST(absolute_target_wins_over_host)
@@ -305,18 +330,16 @@ TEST(a_head_sent_byte_by_byte_takes_linear_memory)
 TEST(a_whole_head_is_parsed_in_place)
 {
 	struct tfw_str text = TFW_STR("GET /index.html HTTP/1.1\r\nHost: a\r\n\r\n");
-	struct tfw_field field;
 	struct outcome out;
 	u64 space[32];
 
 	start();
 	outcome_init(&out, TFW_PARSE_REQUEST, space, sizeof(space));
-	tfw_msg_init(&out.msg, &field, 1);
 	outcome_feed(&out, &syntax, shim_simd, text.data, text.len);
 	CHECK_EQ(out.result, OK);
 	CHECK(out.arena.pos == (char *)space);
 	CHECK(out.msg.target.data == text.data + 4);
-	CHECK(field.name == text.data + 26);
+	CHECK(out.first_field.name == text.data + 26);
 }
 
 TEST(out_of_memory_is_503)

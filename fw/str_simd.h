@@ -23,12 +23,31 @@ u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str);
 bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len);
 
 /* The rest is for files that are built as vector code. */
-#ifdef __AVX2__
+#if defined(__AVX2__) || defined(__CHECKER__)
 
+#ifdef __CHECKER__
+/* sparse has no vector types, so it is shown words in their place. */
+#define __m256i u64
+u64 _mm256_setzero_si256(void);
+u64 _mm_loadu_si128(const void *p);
+u64 _mm256_loadu_si256(const void *p);
+u64 _mm256_loadu2_m128i(const void *high, const void *low);
+u64 _mm256_broadcastsi128_si256(u64 a);
+u64 _mm256_srli_epi16(u64 a, int bits);
+u64 _mm256_shuffle_epi8(u64 a, u64 b);
+u64 _mm256_add_epi8(u64 a, u64 b);
+u64 _mm256_andnot_si256(u64 a, u64 b);
+u64 _mm256_cmpeq_epi8(u64 a, u64 b);
+u64 _mm256_cmpgt_epi8(u64 a, u64 b);
+int _mm256_testz_si256(u64 a, u64 b);
+int _mm256_movemask_epi8(u64 a);
+u64 _tzcnt_u64(u64 a);
+#else
 /* Keeps out mm_malloc.h, which needs the C library. */
 #define _MM_MALLOC_H_INCLUDED
 #define __MM_MALLOC_H
 #include <immintrin.h>
+#endif
 
 #define TFW_CONSTANT(name)	tfw_load32(tfw_vectors.name)
 
@@ -70,7 +89,7 @@ static __always_inline u32 tfw_equal_bits(__m256i a, __m256i b)
 static __always_inline u32 tfw_inside_bits(const struct tfw_alphabet *alphabet,
 					   __m256i bytes)
 {
-	return tfw_equal_bits(tfw_outside(alphabet, bytes), (__m256i){});
+	return tfw_equal_bits(tfw_outside(alphabet, bytes), _mm256_setzero_si256());
 }
 
 /* How many bits are set before the first that is not. */
@@ -99,5 +118,5 @@ tfw_skip_avx2(const struct tfw_alphabet *alphabet, const char *p,
 	return p + tfw_run(bits >> (p - last));
 }
 
-#endif /* __AVX2__ */
+#endif /* __AVX2__ || __CHECKER__ */
 #endif /* TFW_STR_SIMD_H */

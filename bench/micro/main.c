@@ -11,7 +11,7 @@
 
 #include "bench/micro/micro.h"
 
-#define ROUNDS		400
+#define ROUNDS		2000
 #define RUN_NS		50000
 #define MAX_INPUT	(16 * 1024)
 #define MAX_CONTENDERS	8

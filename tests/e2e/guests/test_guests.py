@@ -1,4 +1,4 @@
-"""Runs each of the other files here in a guest of another shape."""
+"""Runs the files in SHAPES, each in a guest of its own."""
 
 import os
 import subprocess
@@ -10,10 +10,7 @@ import pytest
 from harness.guest import KERNEL
 from tfwvm.build import SCRIPTS
 
-SHAPES = {
-    "one_queue.py": {"VM_QUEUES": "1"},
-    "no_avx2.py": {"VM_CPU": "Nehalem"},
-}
+SHAPES = {"modest_machine.py": {"VM_QUEUES": "1", "VM_CPU": "Nehalem"}}
 
 
 @pytest.mark.parametrize("name", SHAPES)

@@ -31,10 +31,20 @@ def sh(script):
     return output
 
 
+def read(path):
+    """Return a file's text, or None if there is no such file. Quicker than sh()."""
+    done = execute(["cat", path], cwd="/", timeout=300)
+    return None if done.returncode else done.stdout
+
+
+def kernel_log():
+    """Return the console's text, which unlike dmesg's is not escaped for us."""
+    return Path(os.environ["VM_CONSOLE"]).read_text(errors="replace")
+
+
 def has_complained():
     """Whether the kernel has logged a warning, an oops or a sanitizer's report."""
-    log = Path(os.environ["VM_CONSOLE"]).read_text(errors="replace")
-    return console.first_report(log.splitlines()) is not None
+    return console.first_report(kernel_log().splitlines()) is not None
 
 
 def listening_ports():
@@ -72,5 +82,5 @@ def memory_in_use():
 
 def slab_caches():
     """Return the bytes that an object takes, for each slab cache."""
-    rows = [line.split() for line in sh("cat /proc/slabinfo").splitlines()[2:]]
+    rows = [line.split() for line in read("/proc/slabinfo").splitlines()[2:]]
     return {row[0]: int(row[5]) * 4096 // int(row[4]) for row in rows}

@@ -3,10 +3,11 @@
 import itertools
 from contextlib import contextmanager
 
-from harness.guest import attempt, sh
+from harness.guest import attempt, kernel_log, read, sh
 from harness.waiting import until
 
 SYSCTL = "/proc/sys/net/tempesta"
+UNLOAD = "[ ! -d /sys/module/tempesta ] || rmmod tempesta"
 
 
 class Module:
@@ -14,6 +15,7 @@ class Module:
         self._directory = directory
         self._numbers = itertools.count()
         self._running = None  # the configuration, until a test disturbs it
+        sh("cp $MODULE /run/tempesta.ko")  # The host's files are slow to read.
 
     def write(self, content):
         """Write a configuration under a name that the guest cannot have cached."""
@@ -31,32 +33,41 @@ class Module:
         self.load_file(self.write(content))
 
     def load_file(self, path):
-        loaded, log = self.insmod(f"config={path}")
-        assert loaded, f"insmod failed:\n{log}"
+        self._running = None
+        status, output = attempt(f"{UNLOAD} && insmod /run/tempesta.ko config={path}")
+        assert status == 0, output + kernel_log()[-1000:]
 
     def insmod(self, parameters, directory="/"):
         """Load afresh; return whether that worked, and the kernel's words."""
         self.unload()
         with self.log() as log:
-            status, _ = attempt(f"cd {directory} && insmod $MODULE {parameters}")
+            status, _ = attempt(
+                f"cd {directory} && insmod /run/tempesta.ko {parameters}"
+            )
         return status == 0, "\n".join(log)
 
     def unload(self):
         self._running = None
-        sh("! grep -q '^tempesta ' /proc/modules || rmmod tempesta")
+        sh(UNLOAD)
 
     @contextmanager
     def log(self):
         """Yield a list that ends up with the lines logged during the block."""
-        mark = f"e2e mark {next(self._numbers)} in {self._directory}."
-        sh(f"echo '<7>{mark}' >/dev/kmsg")
+        start = self._end_of_log()
         lines = []
         yield lines
-        logged = sh("dmesg | tail -n 500").rpartition(mark)[2]
-        lines += [line for line in logged.splitlines() if "[tempesta] " in line]
+        end = self._end_of_log()
+        logged = kernel_log()[start:end].splitlines()
+        lines += [line for line in logged if "[tempesta] " in line]
+
+    def _end_of_log(self):
+        """The console may lag; it has caught up once it shows a new line."""
+        mark = f"e2e: mark {next(self._numbers)} in {self._directory}."
+        sh(f"echo '{mark}' >/dev/kmsg")
+        return until(lambda: kernel_log().rfind(mark) + 1, "the console catches up")
 
     def get(self, name):
-        return sh(f"cat {SYSCTL}/{name}").strip()
+        return read(f"{SYSCTL}/{name}").strip()
 
     def accepts(self, name, value):
         self._running = None
@@ -66,10 +77,15 @@ class Module:
         assert self.accepts(name, value), f"net.tempesta.{name} refused {value}"
 
     def state(self):
-        return sh("cat /proc/tempesta/state").strip()
+        return read("/proc/tempesta/state").strip()
 
     def perfstat(self):
-        return _parse_perfstat(sh("cat /proc/tempesta/perfstat"))
+        """Return the values by label; there are none if the module is not loaded."""
+        stat = {}
+        for line in (read("/proc/tempesta/perfstat") or "").splitlines():
+            label, _, value = map(str.strip, line.partition(":"))
+            stat[label] = int(value) if value.isdigit() else value
+        return stat
 
     def requests_by_cpu(self):
         return [int(n) for n in str(self.perfstat()["Requests by CPU"]).split()]
@@ -91,9 +107,7 @@ class Module:
         """Wait until the module, if it is loaded, holds no connection."""
 
         def drained():
-            stat = _parse_perfstat(
-                sh("[ ! -d /proc/tempesta ] || cat /proc/tempesta/perfstat")
-            )
+            stat = self.perfstat()
             return not stat or (
                 stat["Client connections active"]
                 == stat["Server connections active"]
@@ -106,10 +120,3 @@ class Module:
             error.add_note(str(self.perfstat()))
             self.unload()
             raise
-
-
-def _parse_perfstat(text):
-    rows = [
-        map(str.strip, line.split(":", 1)) for line in text.splitlines() if ":" in line
-    ]
-    return {label: int(value) if value.isdigit() else value for label, value in rows}

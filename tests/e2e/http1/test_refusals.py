@@ -38,6 +38,7 @@ MALFORMED = {
     "codings": {
         "chunked twice": coding(b"chunked, chunked"),
         "two fields": coding(b"chunked\r\nTransfer-Encoding: chunked"),
+        "chunked missing": coding(b"gzip"),
         "chunked not last": coding(b"chunked, identity"),
         "vertical tab": coding(b"\vchunked"),
         "in HTTP/1.0": b"POST / HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n" + END,
@@ -94,6 +95,10 @@ def fields(count, size=1):
     return b"".join(b"X-%03d: %b\r\n" % (i, b"v" * size) for i in range(count))
 
 
+def request_line_of(size):
+    return b"GET /".ljust(size - 9, b"x") + b" HTTP/1.1\r\nHost: a\r\n\r\n"
+
+
 def outcome(wire, request):
     """Return the status of a refusal, which must end the connection."""
     wire.send(request + FOLLOWER)
@@ -119,7 +124,7 @@ def test_a_malformed_request_gets_400_and_a_close(proxy, dial, origin, kind):
 
 
 REFUSED = {
-    "long target": (b"GET /" + b"x" * 32 * KB + b" HTTP/1.1\r\nHost: a\r\n\r\n", {414}),
+    "long request line": (request_line_of(32 * KB + 1), {414}),
     "endless target": (b"GET /" + b"x" * 500 * KB, {414}),
     "129 fields": (GET + fields(128) + b"\r\n", {431}),
     "long head": (GET + fields(65, KB) + b"\r\n", {431}),
@@ -127,8 +132,8 @@ REFUSED = {
     "endless empty lines": (b"\r\n" * 50 * KB, {400, 431}),
     "endless extension": (CHUNKED + b"1;" + b"x" * 500 * KB, {400, 413, 431}),
     "endless trailer": (CHUNKED + b"0\r\nX: " + b"x" * 500 * KB, {431}),
-    "unknown coding": (coding(b"gzip"), {400, 501}),
-    "HTTP/2.0": (b"GET / HTTP/2.0\r\nHost: a\r\n\r\n", {400, 505}),
+    "unknown coding": (coding(b"gzip, chunked"), {501}),
+    "HTTP/2.0": (b"GET / HTTP/2.0\r\nHost: a\r\n\r\n", {505}),
 }
 
 
@@ -144,7 +149,7 @@ def test_a_request_at_each_limit_passes(wire, origin):
     full = GET + fields(127, 500)
     full = full[:-2] + b"v" * (64 * KB - len(full) - 2) + b"\r\n\r\n"
     assert len(full) == 64 * KB
-    longest = b"GET /" + b"x" * (32 * KB - 1) + b" HTTP/1.1\r\nHost: a\r\n\r\n"
+    longest = request_line_of(32 * KB)
 
     origin.serve(ok)
     for request in full, longest:

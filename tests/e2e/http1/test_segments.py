@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from harness import Closed, Truncated, both_bufferings, echo, pattern
+from harness import both_bufferings, echo, pattern
 
 BODY = pattern(150)
 REQUEST = (
@@ -78,26 +78,16 @@ def test_a_retransmission_cannot_change_what_was_received(tcp, origin):
     [0, REQUEST.index(b"vvv"), REQUEST.index(BODY[:100]) + 50, len(REQUEST) - 1],
     ids=["first", "head", "body", "last"],
 )
-def test_an_urgent_byte_neither_wedges_nor_vanishes(tcp, origin, index):
+def test_an_urgent_byte_is_read_in_its_place(tcp, origin, index):
     tcp.send(0, REQUEST, urgent=index)
-    try:
-        response = tcp.wire().response()
-    except Closed:
-        assert origin.received == b""
-    else:
-        assert_intact(response, origin)
+    assert_intact(tcp.wire().response(), origin)
 
 
-def test_an_urgent_byte_from_the_origin_neither_wedges_nor_vanishes(wire, origin):
+def test_an_urgent_byte_from_the_origin_is_read_in_its_place(wire, origin):
     wire.send(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
     exchange = origin.next()
     exchange.start(framing="close")
-    exchange.write(b"before ")
-    response = wire.response_head()
-
-    exchange.connection.sock.send(b"! after", socket.MSG_OOB)
-    exchange.connection.half_close()
-    try:
-        assert response.whole().body == b"before ! after"
-    except Truncated:
-        assert exchange.connection.ending()
+    exchange.connection.sock.send(b"before !", socket.MSG_OOB)
+    exchange.write(b" after")
+    exchange.end()
+    assert wire.response().body == b"before ! after"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import HOST, KB, Truncated, both_bufferings, echo, ok, pattern, site
+from harness import GUEST, HOST, KB, Truncated, both_bufferings, echo, ok, pattern, site
 from harness.wire import head
 
 
@@ -68,6 +68,7 @@ def test_the_hop_by_hop_fields_of_a_request_are_dropped(wire, origin):
         ("connection", "X-AFTER"),
         ("Keep-Alive", "timeout=5"),
         ("Proxy-Connection", "keep-alive"),
+        ("Proxy-Authorization", "Basic YTpi"),
         ("TE", "gzip"),
         ("Upgrade", "h2c"),
         ("X-After", "1"),
@@ -117,7 +118,7 @@ def test_http10_is_upgraded_for_the_origin_and_closed_for_the_client(wire, origi
 
     [request] = origin.requests
     assert (request.version, request["Via"]) == ("1.1", "1.0 tempesta")
-    assert len(request.values("Host")) == 1
+    assert request["Host"] in (GUEST, f"{GUEST}:80")
 
 
 def test_via_has_the_version_that_the_origin_spoke(wire, origin):

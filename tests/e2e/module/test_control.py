@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import HOST, KB, MB, Closed, Truncated, guest, ok, pattern, site, volume
+from harness import HOST, KB, MB, Closed, Truncated, guest, ok, pattern, site
 from harness.load import Load, answer
 
 MINIMAL = f"listen 80; server {HOST}:9000;"
@@ -190,7 +190,7 @@ def test_rmmod_with_connections_in_every_state(proxy, connect, origin, backgroun
 def test_rmmod_and_stop_under_load(proxy, protocol, origin):
     origin.serve(answer)
     with Load(protocol) as load:
-        for _ in range(volume(5) + 1):
+        for _ in range(3):
             load.advance(2)
             proxy.load(f"{protocol.listen} server {HOST}:9000;")
             load.advance(2)

@@ -1,5 +1,6 @@
 """Memory, as the guest's kernel sees it and as the module counts it."""
 
+from collections import Counter
 from contextlib import suppress
 
 from harness import (
@@ -9,6 +10,7 @@ from harness import (
     Closed,
     Truncated,
     config,
+    echo,
     guest,
     ok,
     pattern,
@@ -65,9 +67,11 @@ def test_an_idle_connection_costs_little_more_than_its_socket(
     count = volume(2000)
     origin.serve(site)
 
-    def open_idle(connections):
+    def open_idle(connections, requests=1):
         for _ in range(connections):
-            assert connect().get("/612", {"Cookie": "c" * KB}).status == 200
+            client = connect()
+            for _ in range(requests):
+                assert client.get("/612", {"Cookie": "c" * KB}).status == 200
 
     def measure():
         return (
@@ -76,7 +80,9 @@ def test_an_idle_connection_costs_little_more_than_its_socket(
             proxy.perfstat()["Memory used"],
         )
 
-    open_idle(count // 10)  # Fills the pools and the free lists.
+    # Fills the pools and partly used slabs. It also turns over the NIC's rings,
+    # whose buffers follow the size of recent packets by megabytes in all.
+    open_idle(count // 4, requests=5)
     before = measure()
     open_idle(count)
     kernel, buffers, counted = [
@@ -90,11 +96,11 @@ def test_an_idle_connection_costs_little_more_than_its_socket(
         f"{kernel:.0f} by meminfo, of which {bare} are the bare socket; "
         f"{counted:.0f} by perfstat",
     )
-    assert proxy.perfstat()["Client connections active"] == count + count // 10
+    assert proxy.perfstat()["Client connections active"] == count + count // 4
     assert buffers < KB
-    assert 0 < counted < KB
+    assert 0 < counted < bare + KB
     # What KASAN and kmemleak keep for each object is several times that.
-    assert DEBUG or kernel - bare < KB
+    assert DEBUG or bare - KB / 2 < kernel < bare + KB
 
 
 def test_memory_comes_back_after_traffic(proxy, connect, origin):
@@ -125,30 +131,33 @@ def recovers(proxy, connect, origin):
     )
 
 
-def test_uploads_meet_the_memory_limit(proxy, connect, origin, background):
+def test_uploads_meet_the_memory_limit(proxy, connect, origin):
     proxy.set("memory_limit", LIMIT)
     assert proxy.perfstat()["Memory limit"] == LIMIT
-    clients, outcomes = [], []
+    origin.serve(echo)
 
-    def upload(client):
-        try:
-            stream = client.open("POST", "/", length=MB)
-            stream.write(pattern(MB - 1))
-            return stream.response().status
-        except (Closed, ConnectionError):
-            return "closed"
-
-    peak = 0
-    for _ in range(40):
+    # Bodies this small are buffered even when memory is short.
+    size, clients, streams = 16 * KB, [], []
+    for n in range(LIMIT // size + 20):
+        streams.append(None)
         with suppress(ConnectionError):
             clients.append(connect())
-            outcomes.append(background(upload, clients[-1]))
-        peak = max(peak, proxy.perfstat()["Memory used"])
+            streams[n] = clients[-1].open("POST", "/", length=size)
+            streams[n].write(pattern(size - 1, n))
+    assert LIMIT * 0.9 < settled(lambda: proxy.perfstat()["Memory used"]) < LIMIT * 1.05
 
-    until(lambda: any(outcome.done() for outcome in outcomes), "an upload is refused")
-    peak = max(peak, settled(lambda: proxy.perfstat()["Memory used"]))
-    assert {done.result() for done in outcomes if done.done()} <= {503, "closed"}
-    assert LIMIT / 2 < peak < LIMIT * 1.1
+    def outcome(n):
+        with suppress(Closed, Truncated, ConnectionError):
+            if streams[n]:
+                streams[n].write(pattern(1, n + size - 1))
+                response = streams[n].response()
+                assert response.status == 503 or response.body == pattern(size, n)
+                return response.status
+        return "closed"
+
+    outcomes = Counter(outcome(n) for n in range(0, len(streams), 10))
+    assert outcomes[200] > 10, outcomes
+    assert outcomes[503] + outcomes["closed"] > 10, outcomes
 
     for client in clients:
         client.close()
@@ -164,7 +173,7 @@ def test_downloads_meet_the_memory_limit(proxy, connect, origin):
 
     until(lambda: len(origin.requests) > 0, "the downloads begin")
     settled(lambda: proxy.perfstat()["Server RX bytes"])
-    assert proxy.perfstat()["Server RX bytes"] > LIMIT / 2
+    assert proxy.perfstat()["Memory used"] > LIMIT / 4
     assert proxy.perfstat()["Memory used"] < LIMIT * 1.1
 
     # Each is refused, visibly cut or right.

@@ -13,6 +13,7 @@ from harness import (
     echo,
     ok,
     pattern,
+    settled,
     site,
     until,
     volume,
@@ -220,3 +221,16 @@ def test_a_client_that_leaves_before_the_response_frees_the_origin(client, origi
     stream.cancel()
     with pytest.raises(Closed):
         exchange.connection.request()
+
+
+@both_bufferings
+def test_a_slow_reader_gets_all_of_a_response_whose_origin_has_gone(
+    proxy, connect, origin
+):
+    for framing in FRAMINGS:
+        stream = connect(window=2 * KB).send("GET", "/")
+        exchange = origin.next()
+        exchange.respond(body=pattern(200 * KB), framing=framing)
+        exchange.close()
+        settled(lambda: proxy.perfstat()["Server RX bytes"], quiet=0.1)
+        assert stream.response().body == pattern(200 * KB), framing

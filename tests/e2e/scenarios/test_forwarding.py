@@ -62,6 +62,7 @@ def test_via_grows_at_its_end(protocol, client, origin):
 def test_a_client_cannot_forge_where_it_came_from(protocol, client, origin):
     names = ["Forwarded", "X-Forwarded-For", "x-forwarded-for", "X-FORWARDED-PROTO"]
     names += ["X-Forwarded-Host", "X-Forwarded-Port", "X-Forwarded-Anything"]
+    names += ["X_Forwarded_For"]  # The same, to an application behind CGI.
     origin.serve(ok)
     assert client.get("/", [(name, "forged") for name in names]).status == 200
 
@@ -167,6 +168,7 @@ def test_any_method_passes_with_its_body(client, origin):
 def test_trace_is_refused(client, origin):
     response = client.request("TRACE", "/")
     assert (response.status, response.body) == (405, b"")
+    assert "GET" in response["Allow"]
     assert origin.received == b""
 
 

@@ -1,7 +1,5 @@
 """1xx responses, Expect, and answers that come before the request has ended."""
 
-from contextlib import suppress
-
 from harness import KB, MB, UNBUFFERED, both_bufferings, config, ok, pattern
 
 EXPECT = {"Expect": "100-continue"}
@@ -84,13 +82,7 @@ def test_an_early_answer_reaches_a_client_that_is_still_sending(
     client, origin, background
 ):
     stream = client.open("POST", "/", length=64 * MB)
-
-    def upload():
-        with suppress(OSError):
-            for _ in range(64):
-                stream.write(pattern(MB))
-
-    background(upload)
+    background(lambda: [stream.write(pattern(MB)) for _ in range(64)])
     exchange = origin.next_head()
     exchange.start(413, framing="length", length=20 * KB)
     exchange.write(pattern(20 * KB))
@@ -112,3 +104,17 @@ def test_an_origin_connection_with_half_a_request_is_not_used_again(
     origin.serve(ok)
     assert [connect().get().body for _ in range(8)] == [b"ok"] * 8
     assert exchange.connection.received.endswith(b"\r\n\r\nhalf")
+
+
+@both_bufferings
+def test_an_early_answer_survives_the_reset_that_follows_it(client, origin, background):
+    """An origin that closes on an unread upload resets the connection."""
+    stream = client.open("POST", "/", length=64 * MB)
+    background(lambda: [stream.write(pattern(MB)) for _ in range(64)])
+    exchange = origin.next_head()
+    exchange.start(413, framing="length", length=9)
+    exchange.write(b"too large")
+    exchange.reset()
+
+    response = stream.response()
+    assert (response.status, response.body) == (413, b"too large")

@@ -86,6 +86,16 @@ def test_dead_servers_are_passed_over_for_any_method(client, origin):
 
 
 @THREE
+def test_a_server_that_returns_gets_its_turns_back(client, origin, start_origin):
+    origin.serve(ok)
+    assert [client.get().status for _ in range(3)] == [200] * 3
+
+    returned = start_origin(9001)
+    returned.serve(ok)
+    until(lambda: client.get().status == 200 and returned.requests, "it is tried again")
+
+
+@THREE
 def test_a_group_with_no_live_server_gives_502(client):
     assert client.get().status == 502
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/buf.h"
+#include "lib/page.h"
 
 #define MAX_SPARES		64
 #define MIN_SPARE_ROOM		512

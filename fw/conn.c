@@ -6,6 +6,8 @@
 /* How long a peer that has all of its output may be silent, and may talk. */
 #define LINGER_SILENCE_MS	5000
 #define LINGER_TOTAL_MS		30000
+/* What the transport may queue ahead of the peer's window. */
+#define MAX_UNSENT		SZ_128K
 
 static void linger(struct tfw_conn *conn);
 
@@ -17,9 +19,14 @@ static void conn_run(struct tfw_task *task)
 		task->mailed = false;
 		conn->flags |= TFW_CONN_READABLE | TFW_CONN_WRITABLE;
 		tfw_transport_poll(conn);
-	} else if (unlikely(tfw_core()->now >= task->deadline)) {
-		/* No event ends a shortage of TCP's own memory. */
-		conn->flags |= TFW_CONN_WRITABLE;
+	}
+	/* No event ends a shortage of the transport's own memory. */
+	if (unlikely(conn->send_after)) {
+		conn->flags &= ~TFW_CONN_WRITABLE;
+		if (tfw_core()->now >= conn->send_after) {
+			conn->flags |= TFW_CONN_WRITABLE;
+			conn->send_after = 0;
+		}
 	}
 	if (likely(conn->codec))
 		conn->codec->run(conn);
@@ -32,6 +39,7 @@ void tfw_conn_start(struct tfw_conn *conn, u32 flags)
 	tfw_task_init(&conn->task, tfw_core(), conn_run);
 	conn->flags = flags;
 	conn->progress = TFW_NEVER;
+	conn->max_unsent = MAX_UNSENT;
 	list_add(&conn->link, &tfw_core()->conns);
 	if (flags & TFW_CONN_ORIGIN) {
 		tfw_stat_inc(SERVER_ACTIVE);
@@ -112,7 +120,7 @@ void tfw_conn_wait(struct tfw_conn *conn, u64 deadline)
 
 		if (conn->send_timeout)
 			poll = min(poll, DIV_ROUND_UP(conn->send_timeout, 4));
-		deadline = min(deadline, tfw_core()->now + poll);
+		deadline = min(deadline, conn->send_after ?: tfw_core()->now + poll);
 		if (conn->out.len && (conn->flags & TFW_CONN_WRITABLE))
 			tfw_task_yield(&conn->task);
 	}

@@ -49,9 +49,11 @@ struct tfw_conn {
 	struct tfw_buf in, out;
 	u32 flags;
 	u32 unsent;			/* bytes that wait in the transport */
+	u32 max_unsent;			/* about as many as may */
 	u32 acked;			/* the transport's count, at progress */
 	u32 send_timeout;		/* also bounds connecting */
 	u64 progress;			/* TFW_NEVER without a backlog */
+	u64 send_after;			/* set by a transport short of memory */
 	u64 heard, drained;		/* while it is closing */
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;

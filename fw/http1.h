@@ -27,12 +27,12 @@ void tfw_pool_init(struct tfw_pool *pool, u32 keep);
 void tfw_pool_drain(struct tfw_pool *pool);
 
 /*
- * Give @stream an idle connection, or a new one; or return false. It may send
+ * Give @stream an idle connection, if there is one, or a new one. It may send
  * after TFW_STREAM_OPEN, and fails with 504 after @timeout ms of silence.
  */
 bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
 		    u32 timeout);
-bool tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
+void tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
 		      u32 timeout, const struct tfw_addr *addr,
 		      u32 connect_timeout);
 

@@ -52,6 +52,12 @@ static inline bool tfw_mem_tight(void)
 	return atomic_long_read(&tfw_mem_used) > READ_ONCE(tfw_mem_limit) / 2;
 }
 
+/* The last eighth is for finishing what has begun. */
+static inline bool tfw_mem_scarce(void)
+{
+	return atomic_long_read(&tfw_mem_used) > READ_ONCE(tfw_mem_limit) / 8 * 7;
+}
+
 /* Flags that never wait long, and never call the OOM killer. */
 static inline gfp_t tfw_gfp(void)
 {

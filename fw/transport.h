@@ -9,8 +9,8 @@
 
 #include "fw/conn.h"
 
-/* Returns a started connection that has no codec yet, or NULL. */
-struct tfw_conn *tfw_transport_connect(const struct tfw_addr *addr);
+/* Gives a started connection that has no codec yet, or returns an errno. */
+int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn);
 
 /* Looks without reading: clears CONNECTING, or sets BROKEN. */
 void tfw_transport_poll(struct tfw_conn *conn);

@@ -17,7 +17,6 @@
 #include <linux/list.h>
 #include <linux/llist.h>
 #include <linux/math64.h>
-#include <linux/mm.h>
 #include <linux/overflow.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>

@@ -65,12 +65,12 @@ static void close_stream(struct tfw_stream *stream)
 {
 	struct tfw_http1 *h1 = stream->codec;
 
-	if (h1->tx != TFW_TX_DONE)
+	h1->timeout = tfw_core()->settings->keepalive_timeout;
+	if (h1->tx != TFW_TX_DONE || !h1->timeout)
 		h1->keep_alive = false;
 	h1->stream = NULL;
 	h1->rx = TFW_RX_IDLE;
 	h1->since = TFW_NEVER;
-	h1->timeout = tfw_core()->settings->keepalive_timeout;
 	tfw_task_wake(&h1->conn->task);
 }
 

@@ -7,6 +7,27 @@
 #define SURPLUS_MS	1000
 #define IDLE_MS		60000
 
+/*
+ * These schemes authenticate the connection, for whoever gets it next. And an
+ * origin that expects no body would take one for the next request.
+ */
+static bool spoils_connection(const struct tfw_msg *head, bool end)
+{
+	const struct tfw_field *f;
+
+	if (!end && (head->method == TFW_METHOD_GET ||
+		     head->method == TFW_METHOD_HEAD))
+		return true;
+	if (likely(!(head->present & TFW_HAS(AUTHORIZATION))))
+		return false;
+	tfw_for_each_field(f, head)
+		if (f->id == TFW_FIELD_AUTHORIZATION &&
+		    (tfw_str_iprefix(tfw_field_value(f), TFW_STR("ntlm")) ||
+		     tfw_str_iprefix(tfw_field_value(f), TFW_STR("negotiate"))))
+			return true;
+	return false;
+}
+
 static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
 		      const struct tfw_buf *backing, bool end)
 {
@@ -24,6 +45,7 @@ static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
 			       TFW_HTTP1_FRAMING | TFW_HAS(HOST));
 
 	h1->method = head->method;
+	h1->keep_alive = !spoils_connection(head, end);
 	h1->tx = end ? TFW_TX_DONE : TFW_TX_PLAIN;
 	if (head->flags & TFW_MSG_LENGTH) {
 		tfw_http1_write_length(&g, head->content_length);
@@ -90,8 +112,12 @@ static void head_done(struct tfw_http1 *h1)
 		return;
 	}
 	/* An origin that answers early may never read the rest. */
-	h1->keep_alive = tfw_http1_persistent(head) && h1->tx == TFW_TX_DONE &&
-			 !h1->conn->out.len;
+	if (!tfw_http1_persistent(head) || h1->tx != TFW_TX_DONE || h1->conn->out.len)
+		h1->keep_alive = false;
+	/* One that announces a body with 204 may go on to send it. */
+	if (unlikely(head->status == 204) &&
+	    (head->content_length || head->flags & TFW_MSG_CHUNKED))
+		h1->keep_alive = false;
 	if (tfw_msg_has_no_body(head, h1->method))
 		h1->rx = TFW_RX_DONE;
 	else
@@ -278,21 +304,26 @@ bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
 	return false;
 }
 
-bool tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
+void tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
 		      u32 timeout, const struct tfw_addr *addr,
 		      u32 connect_timeout)
 {
 	struct tfw_http1 *h1;
 	struct tfw_conn *conn;
+	int err;
 
 	tfw_stat_inc(SERVER_ATTEMPTS);
-	conn = tfw_transport_connect(addr);
-	if (!conn)
-		return false;
-	h1 = tfw_http1_new(conn, &codec);
+	err = tfw_transport_connect(addr, &conn);
+	if (err && err != -ENOMEM && err != -ENOBUFS) {
+		tfw_stream_reset(stream, 502, "the kernel has no socket for it");
+		return;
+	}
+	h1 = err ? NULL : tfw_http1_new(conn, &codec);
 	if (!h1) {
-		tfw_conn_drop(conn);
-		return false;
+		if (!err)
+			tfw_conn_drop(conn);
+		tfw_stream_reset(stream, 503, "out of memory");
+		return;
 	}
 	tfw_http1_attach(h1, stream, &stream_ops, TFW_PARSE_RESPONSE);
 	h1->pool = pool;
@@ -301,5 +332,4 @@ bool tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
 	h1->method = TFW_METHOD_OTHER;
 	conn->send_timeout = connect_timeout;
 	tfw_task_wake(&conn->task);
-	return true;
 }

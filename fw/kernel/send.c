@@ -10,12 +10,16 @@
 #define MAX_TURN	SZ_512K
 /* Pieces that are smaller on average would fill skbs with little. */
 #define MIN_AVERAGE	512
+/* Pages that pin more than so many times their bytes must not wait in TCP. */
+#define MAX_SPARSENESS	4
+#define TIGHT_QUEUE	SZ_16K
 #define FLAGS		(MSG_DONTWAIT | MSG_NOSIGNAL)
 
 /* The first pieces of the output, which go in one call. */
 struct batch {
 	const struct tfw_frag *first;
 	u32 nr, len;
+	u32 weight;		/* the memory that its pages pin */
 	int flags;
 };
 
@@ -55,23 +59,41 @@ static noinline int send_by_reference(struct socket *socket,
 	return sent;
 }
 
+/* TCP counts only the bytes of pages that it holds, however large those are. */
+static bool worth_referencing(const struct tfw_sock *sock,
+			      const struct batch *batch)
+{
+	const struct tcp_sock *tp = tcp_sk(sock->socket->sk);
+
+	if (batch->len < TFW_REFERENCE_MIN || batch->len < batch->nr * MIN_AVERAGE)
+		return false;
+	return batch->weight / MAX_SPARSENESS <= batch->len ||
+	       (!tfw_transport_unsent(&sock->conn) &&
+		READ_ONCE(tp->snd_wnd) >=
+		tfw_transport_unacked(&sock->conn) + batch->len);
+}
+
 /* Returns whether the socket took all of it. */
 static bool send_batch(struct tfw_sock *sock, u32 *turn)
 {
 	struct tfw_conn *conn = &sock->conn;
 	struct batch batch = { .first = conn->out.head, .flags = FLAGS };
+	const struct tfw_pin *pin = NULL;
 	const struct tfw_frag *frag;
 	int sent;
 
 	for (frag = batch.first; frag && batch.nr < MAX_PIECES; frag = frag->next) {
 		batch.nr++;
 		batch.len += frag->len;
+		if (frag->pin != pin)
+			batch.weight += frag->pin->size;
+		pin = frag->pin;
 	}
 	*turn += batch.len;
 	if (frag && *turn < MAX_TURN)
 		batch.flags |= MSG_MORE;
 
-	if (batch.len >= TFW_REFERENCE_MIN && batch.len >= batch.nr * MIN_AVERAGE)
+	if (worth_referencing(sock, &batch))
 		sent = send_by_reference(sock->socket, &batch);
 	else
 		sent = send_by_copy(sock->socket, &batch);
@@ -85,7 +107,7 @@ static bool send_batch(struct tfw_sock *sock, u32 *turn)
 		conn->flags |= TFW_CONN_BROKEN;
 	/* Short of memory, TCP would wake us at once, only to refuse again. */
 	else if (sent <= 0 && !tfw_transport_unacked(conn))
-		sock->send_after = tfw_core()->now + TFW_TICK_MS;
+		conn->send_after = tfw_core()->now + TFW_TICK_MS;
 	return false;
 }
 
@@ -94,10 +116,8 @@ void tfw_transport_send(struct tfw_conn *conn)
 	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
 	u32 turn = 0;
 
-	if (unlikely(tfw_core()->now < sock->send_after)) {
-		conn->flags &= ~TFW_CONN_WRITABLE;
-		return;
-	}
+	WRITE_ONCE(tcp_sk(sock->socket->sk)->notsent_lowat,
+		   tfw_mem_tight() ? TIGHT_QUEUE : conn->max_unsent);
 	while (send_batch(sock, &turn) && conn->out.len && turn < MAX_TURN)
 		;
 }

@@ -7,8 +7,6 @@
 #include "fw/kernel/compat.h"
 #include "fw/kernel/sock.h"
 
-/* What TCP may queue ahead of the window. The rest waits where it is counted. */
-#define NOTSENT_LOWAT	SZ_128K
 /* The kernel's own memory for a connection, which counts against our limit. */
 #define SOCKET_COST	(sizeof(struct tcp_sock) + sizeof(struct socket_alloc))
 
@@ -61,7 +59,6 @@ int tfw_socket_create(const struct tfw_addr *addr, struct socket **socket)
 	/* Without this, TCP stops retransmitting once the socket is released. */
 	sk_net_refcnt_upgrade(sk);
 	sock_set_flag(sk, SOCK_URGINLINE);
-	tcp_sk(sk)->notsent_lowat = NOTSENT_LOWAT;
 	tcp_sock_set_nodelay(sk);
 	return 0;
 }
@@ -121,7 +118,7 @@ static void start_client(struct tfw_task *task)
 
 void tfw_sock_accepted(struct socket *socket, struct tfw_core *core)
 {
-	struct tfw_sock *sock = sock_new(socket);
+	struct tfw_sock *sock = tfw_mem_scarce() ? NULL : sock_new(socket);
 
 	if (!sock) {
 		tfw_socket_reset(socket);
@@ -133,19 +130,20 @@ void tfw_sock_accepted(struct socket *socket, struct tfw_core *core)
 	}
 }
 
-struct tfw_conn *tfw_transport_connect(const struct tfw_addr *addr)
+int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
 {
 	struct socket *socket;
 	union tfw_sockaddr sa;
 	struct tfw_sock *sock;
 	int err;
 
-	if (tfw_socket_create(addr, &socket))
-		return NULL;
+	err = tfw_socket_create(addr, &socket);
+	if (err)
+		return err;
 	sock = sock_new(socket);
 	if (!sock) {
 		sock_release(socket);
-		return NULL;
+		return -ENOMEM;
 	}
 	sock->conn.peer.remote = *addr;
 	tfw_conn_start(&sock->conn, TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
@@ -153,7 +151,8 @@ struct tfw_conn *tfw_transport_connect(const struct tfw_addr *addr)
 	err = kernel_connect(socket, &sa.any, tfw_sockaddr(&sa, addr), O_NONBLOCK);
 	if (err && err != -EINPROGRESS)
 		sock->conn.flags |= TFW_CONN_BROKEN;
-	return &sock->conn;
+	*conn = &sock->conn;
+	return 0;
 }
 
 void tfw_transport_poll(struct tfw_conn *conn)

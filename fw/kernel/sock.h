@@ -17,7 +17,6 @@ struct tfw_sock {
 	struct tfw_conn conn;
 	struct socket *socket;
 	struct wait_queue_entry wait;
-	u64 send_after;
 };
 
 union tfw_sockaddr {

@@ -7,6 +7,9 @@
 
 #include "fw/kernel/worker.h"
 
+/* A kernel timer is the less exact, the further off it is. */
+#define MAX_SLEEP_MS	1000LL
+
 struct worker {
 	struct tfw_core core;
 	/* Contended only while the core changes hosts. */
@@ -76,7 +79,8 @@ static void run_core(struct worker *w, unsigned int cpu)
 		s64 delay = core->next_tick * TFW_TICK_MS - now_ms();
 
 		w->timer_tick = core->next_tick;
-		mod_timer(&w->timer, jiffies + msecs_to_jiffies(max(delay, 1LL)));
+		delay = clamp(delay, 1LL, MAX_SLEEP_MS);
+		mod_timer(&w->timer, jiffies + msecs_to_jiffies(delay));
 	}
 out:
 	mutex_unlock(&w->running);

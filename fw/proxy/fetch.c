@@ -20,11 +20,9 @@ static void attempt(struct tfw_fetch *fetch)
 	fetch->end_sent = false;
 	fetch->server = tfw_group_pick(fetch->group, fetch->server);
 	pool = tfw_server_pool(fetch->server);
-	if (likely(first && tfw_pool_reuse(pool, origin, conf->read_timeout)))
-		return;
-	if (!tfw_pool_connect(pool, origin, conf->read_timeout,
-			      &fetch->server->addr, conf->connect_timeout))
-		tfw_stream_reset(origin, 503, "out of memory");
+	if (unlikely(!first || !tfw_pool_reuse(pool, origin, conf->read_timeout)))
+		tfw_pool_connect(pool, origin, conf->read_timeout,
+				 &fetch->server->addr, conf->connect_timeout);
 }
 
 struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,

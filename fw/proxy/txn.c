@@ -78,6 +78,8 @@ static enum step admit(struct tfw_txn *txn)
 		return WAIT;
 	tfw_stat_inc(CLIENT_RECEIVED);
 
+	if (unlikely(tfw_mem_scarce()))
+		return out_of_memory(txn);
 	if (unlikely(head->method == TFW_METHOD_TRACE ||
 		     head->method == TFW_METHOD_CONNECT)) {
 		tfw_stat_inc(CLIENT_FILTERED);

@@ -22,6 +22,7 @@ struct mock_segment {
 
 struct mock_peer mock_peers[MOCK_MAX_PEERS];
 unsigned int mock_nr_peers;
+bool mock_no_ipv6;
 
 static long allocations_before;
 
@@ -129,11 +130,18 @@ struct mock_peer *mock_client(void)
 	return peer;
 }
 
-struct tfw_conn *tfw_transport_connect(const struct tfw_addr *addr)
+int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
 {
 	struct mock_peer *peer = peer_new(TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
 
-	return peer ? &peer->conn->conn : NULL;
+	if (!peer)
+		return -ENOMEM;
+	if (mock_no_ipv6 && !tfw_addr_is_v4(addr)) {
+		tfw_conn_drop(&peer->conn->conn);
+		return -EAFNOSUPPORT;
+	}
+	*conn = &peer->conn->conn;
+	return 0;
 }
 
 void tfw_transport_poll(struct tfw_conn *conn)
@@ -263,19 +271,24 @@ static struct tfw_config *read_config(const char *text)
 	return config;
 }
 
+void mock_reload(const char *config)
+{
+	struct tfw_generation *gen = tfw_generation_create(read_config(config));
+
+	tfw_generation_adopt(gen);
+	tfw_generation_release(gen);
+}
+
 void mock_start(const char *config)
 {
 	static struct tfw_slab *const slabs[] = { TFW_PROXY_SLABS, NULL };
-	struct tfw_generation *gen;
 
 	shim_core_start();
 	if (!slabs[0]->cache)
 		assert(!tfw_slabs_create(slabs));
 	shim_real_seconds = 1800000000;
 	allocations_before = shim_live_allocations;
-	gen = tfw_generation_create(read_config(config));
-	tfw_generation_adopt(gen);
-	tfw_generation_release(gen);
+	mock_reload(config);
 }
 
 void mock_stop(void)

@@ -26,8 +26,10 @@ struct mock_peer {
 /* Clients and origins, in the order in which they came. */
 extern struct mock_peer mock_peers[MOCK_MAX_PEERS];
 extern unsigned int mock_nr_peers;
+extern bool mock_no_ipv6;
 
 void mock_start(const char *config);
+void mock_reload(const char *config);
 void mock_stop(void);
 
 /* Returns NULL when there are too many. */

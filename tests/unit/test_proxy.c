@@ -120,3 +120,70 @@ TEST(a_client_that_keeps_talking_is_closed_in_the_end)
 	CHECK(seconds >= 30 && seconds <= 31);
 	mock_stop();
 }
+
+static bool origin_is_kept(const char *req, const char *resp)
+{
+	bool kept;
+
+	mock_start(CONFIG);
+	mock_say(mock_client(), req);
+	mock_connect(&mock_peers[1]);
+	mock_say(&mock_peers[1], resp);
+	CHECK(!strncmp(mock_peers[0].got, "HTTP/1.1 20", 11));
+	kept = mock_peers[1].conn;
+	mock_stop();
+	return kept;
+}
+
+#define GET	"GET / HTTP/1.1\r\nHost: a\r\n"
+
+TEST(a_connection_that_could_mix_clients_up_is_not_kept)
+{
+	CHECK(origin_is_kept(GET "Authorization: Basic eDp5\r\n\r\n", response));
+	CHECK(!origin_is_kept(GET "Authorization: NTLM eA==\r\n\r\n", response));
+	CHECK(!origin_is_kept(GET "Authorization: negotiate eA==\r\n\r\n", response));
+	CHECK(!origin_is_kept(GET "Content-Length: 1\r\n\r\nx", response));
+	CHECK(origin_is_kept(GET "\r\n", "HTTP/1.1 204 \r\nContent-Length: 0\r\n\r\n"));
+	CHECK(!origin_is_kept(GET "\r\n", "HTTP/1.1 204 \r\nContent-Length: 9\r\n\r\n"));
+}
+
+TEST(a_server_of_a_missing_family_is_passed_over)
+{
+	mock_start("server [2001:db8::1]:1; server 192.0.2.1:1;");
+	mock_no_ipv6 = true;
+	mock_say(mock_client(), request);
+	mock_no_ipv6 = false;
+	CHECK_EQ(mock_nr_peers, 3);
+	mock_connect(&mock_peers[2]);
+	CHECK(!strcmp(mock_peers[2].got, forwarded));
+	mock_stop();
+}
+
+TEST(keep_alive_may_be_switched_off_under_a_request)
+{
+	mock_start(CONFIG);
+	mock_say(mock_client(), request);
+	mock_reload(CONFIG "keepalive_timeout 0;");
+	mock_connect(&mock_peers[1]);
+	mock_say(&mock_peers[1], response);
+	CHECK(mock_peers[0].got_fin);
+	mock_stop();
+}
+
+TEST(the_last_memory_goes_to_requests_that_have_begun)
+{
+	unsigned long limit = tfw_mem_limit;
+	struct mock_peer *late;
+
+	mock_start(CONFIG);
+	mock_say(mock_client(), request);
+	mock_connect(&mock_peers[1]);
+	late = mock_client();
+	tfw_mem_force_charge(limit / 10 * 9);
+	mock_say(late, request);
+	mock_say(&mock_peers[1], response);
+	tfw_mem_uncharge(limit / 10 * 9);
+	CHECK(!strncmp(late->got, "HTTP/1.1 503", 12));
+	CHECK(!strcmp(mock_peers[0].got, delivered));
+	mock_stop();
+}

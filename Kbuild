@@ -15,6 +15,10 @@ tests/selftests/tempesta_selftest-y := $(selftest-objs)
 endif
 
 ccflags-y += -I$(tfw-root) -funsigned-char
+# Without SSE, GCC would clear and copy small structures with a slow "rep".
+tfw-strings := unrolled_loop:256:noalign,libcall:-1:noalign
+ccflags-$(CONFIG_CC_IS_GCC) += -mmemset-strategy=$(tfw-strings) \
+	-mmemcpy-strategy=$(tfw-strings)
 
 # Stable kernels take backports, so features are probed and not read off the
 # version: $(call tfw-probe,MACRO,HEADER,TEXT IN IT).

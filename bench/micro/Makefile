@@ -16,7 +16,9 @@ CFLAGS := -O2 -fno-pie -mno-sse -mno-mmx -mno-sse2 -mno-avx -mno-80387 \
 	-ftrivial-auto-var-init=zero -fcf-protection=branch -fno-jump-tables \
 	-mindirect-branch=thunk-extern -mindirect-branch-register \
 	-mfunction-return=thunk-extern -mharden-sls=all \
-	-pg -mfentry -mnop-mcount
+	-pg -mfentry -mnop-mcount \
+	-mmemset-strategy=unrolled_loop:256:noalign,libcall:-1:noalign \
+	-mmemcpy-strategy=unrolled_loop:256:noalign,libcall:-1:noalign
 PLAIN := -O2 -g -fno-pie -msse4.2 -ffunction-sections -I$(ROOT) \
 	-isystem $(PEERS)/h2o/deps/picohttpparser -isystem $(PEERS)/llhttp/include \
 	$(addprefix -isystem $(PEERS)/nginx/,objs src/core src/event \

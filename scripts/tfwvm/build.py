@@ -104,7 +104,9 @@ def build_modules(
     objects = tree / folder.relative_to(source)
 
     command = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(kdir), f"M={objects}"]
-    # BTF would need pahole, and nothing reads it.
+    # BTF would need pahole, and nothing reads it. DWARF slows the build.
+    if name != "debug":
+        command.append("KCFLAGS=-g0")
     command += ["CONFIG_DEBUG_INFO_BTF_MODULES=", *variables, "modules"]
     # A calling make's own variables mean something else to kbuild.
     env = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}

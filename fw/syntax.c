@@ -122,6 +122,14 @@ static void init_alphabets(struct tfw_syntax *syntax)
 	tfw_alphabet_set(&syntax->line, "\n", false);
 }
 
+void tfw_syntax_renew(struct tfw_syntax *syntax)
+{
+	static atomic_long_t last;
+
+	/* Never 0, which stands for no syntax. */
+	syntax->serial = atomic_long_add_return(2, &last) | 1;
+}
+
 void tfw_syntax_init_request(struct tfw_syntax *syntax)
 {
 	memset(syntax, 0, sizeof(*syntax));
@@ -130,6 +138,7 @@ void tfw_syntax_init_request(struct tfw_syntax *syntax)
 	syntax->max_fields = 128;
 	index_names(syntax);
 	init_alphabets(syntax);
+	tfw_syntax_renew(syntax);
 }
 
 void tfw_syntax_init_response(struct tfw_syntax *syntax)

@@ -21,6 +21,7 @@ struct tfw_syntax {
 	u32 max_head;		/* bytes of a head, or of trailers */
 	u32 max_target;		/* bytes of a request line, without its end */
 	u16 max_fields;
+	u32 serial;		/* tells it from others that had its address */
 	u64 own_values;		/* TFW_HAS() of the ids with an alphabet below */
 	/* TFW_HAS() of the known names, by their length and first byte. */
 	u64 by_length[TFW_NAME_BUCKETS];
@@ -35,6 +36,9 @@ struct tfw_syntax {
 
 void tfw_syntax_init_request(struct tfw_syntax *syntax);
 void tfw_syntax_init_response(struct tfw_syntax *syntax);
+
+/* To be called on changing a syntax that has been used, or a copy of one. */
+void tfw_syntax_renew(struct tfw_syntax *syntax);
 
 /* Gives the values of field @id an alphabet, which must outlive @syntax. */
 static inline void tfw_syntax_set_value(struct tfw_syntax *syntax,

@@ -107,7 +107,8 @@ class Guest:
         self._machine = machine
         self.control = str(folder / "control")
         self.console = folder / "console"
-        self.console.touch()
+        Path(self.control).unlink(missing_ok=True)
+        self.console.write_text("")
         ours, theirs = socket.socketpair()
         with theirs:
             # In a session of its own, so that it outlives a Ctrl-C.
@@ -124,8 +125,11 @@ class Guest:
     def alive(self) -> bool:
         return self._relay.alive
 
+    def comes_up(self) -> bool:
+        return self._relay.settled.wait(BOOT_SECONDS) and self.alive
+
     def await_boot(self) -> None:
-        if not self._relay.settled.wait(BOOT_SECONDS) or not self.alive:
+        if not self.comes_up():
             raise VmError("the guest did not boot")
         cpus = int(self.run("counting CPUs", "/vm/bin/nproc"))
         if cpus != self._machine.cpus:

@@ -22,6 +22,7 @@ GUEST_PATH = f"/vm/quick:/usr/sbin:/usr/bin:{ROOT / 'tools'}:/vm/bin"
 # Machine check, bad page, oops, warning, soft lockup.
 BAD_TAINTS = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 LOG_LINES = 300
+BOOT_RETRIES = 2
 
 # kmemleak reports an object once it is 5 s old, and the same in two scans.
 SCAN_FOR_LEAKS = """
@@ -141,6 +142,20 @@ def _report(log: list[str], failure: VmError | None) -> bool:
     return True
 
 
+def _boot(machine: Machine, folder: Path) -> Guest:
+    """Start a guest, again if QEMU runs stale code that the booting kernel patched.
+
+    With several CPUs it does so now and then, long before any module is loaded.
+    """
+    for _ in range(BOOT_RETRIES):
+        guest = Guest(machine, folder)
+        if guest.comes_up() or not any(" int3: " in line for line in guest.log()):
+            return guest
+        print("vm: the emulator crashed the boot; trying again", file=sys.stderr)
+        guest.power_off()
+    return Guest(machine, folder)
+
+
 def _session(args: argparse.Namespace, machine: Machine, folder: Path) -> int:
     modules = _copy_modules(machine.kernel, folder)
     if args.config and "MODULE" not in modules:
@@ -149,7 +164,7 @@ def _session(args: argparse.Namespace, machine: Machine, folder: Path) -> int:
     (folder / "initramfs").write_bytes(initramfs.build(machine.kernel, environment))
 
     linux.enter_private_network()
-    guest = Guest(machine, folder)
+    guest = _boot(machine, folder)
     variables = {
         "VM_KERNEL": machine.kernel.name,
         "VM_CPUS": str(machine.cpus),

@@ -10,8 +10,8 @@ PYTHON		:= $(shell scripts/cache root)/venv/bin/python
 MAKEFLAGS	+= --no-print-directory
 VM		= scripts/vm run --kernel $(KERNEL)
 
-.PHONY: module run test test-unit test-self test-e2e fuzz bench bench-micro \
-	bench-load lint clean help
+.PHONY: module run test test-unit test-self test-e2e conformance \
+	conformance-h2 fuzz bench bench-micro bench-load lint clean help
 
 # BTF is left out because it would need pahole.
 module: ## Build tempesta.ko against KDIR (the default)
@@ -45,6 +45,16 @@ test-e2e: ## End-to-end tests; PYTEST_ARGS go to pytest
 	@scripts/deps vm test python
 	$(VM) --cpus 2 -- $(PYTHON) -m pytest tests/e2e $(PYTEST_ARGS)
 
+conformance: conformance-h2 ## Outside test suites, against the loaded module
+
+conformance-h2: ## h2spec
+	@scripts/deps vm test go
+	cd tests/conformance/h2spec && go build -o $(CURDIR)/build/h2spec \
+		github.com/summerwind/h2spec/cmd/h2spec
+	H2SPEC=$(CURDIR)/build/h2spec \
+		$(VM) --config tests/conformance/h2spec/tempesta.conf -- \
+		tests/conformance/h2spec/run.sh
+
 fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	@scripts/deps build fuzz
 	$(MAKE) -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
@@ -75,4 +85,4 @@ clean: ## Remove what was built; the cache of kernels stays
 
 help: ## List these commands
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { \
-		printf "make %-12s %s\n", $$1, $$2 }' Makefile
+		printf "make %-17s %s\n", $$1, $$2 }' Makefile

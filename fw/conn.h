@@ -54,7 +54,7 @@ struct tfw_conn {
 	u32 send_timeout;		/* also bounds connecting */
 	u64 progress;			/* TFW_NEVER without a backlog */
 	u64 send_after;			/* set by a transport short of memory */
-	u64 heard, drained;		/* while it is closing */
+	u64 heard, drained;		/* while it has no HTTP codec */
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;
 };

@@ -102,7 +102,7 @@ struct tfw_field {
 
 /* The body is content_length bytes long (for HEAD or 304: would be). */
 #define TFW_MSG_LENGTH		BIT(0)
-/* Transfer-Encoding: chunked. */
+/* The body's length is not known ahead; in HTTP/1, it is chunked. */
 #define TFW_MSG_CHUNKED		BIT(1)
 /* Connection has "close", "keep-alive", "upgrade", or any other option. */
 #define TFW_MSG_CLOSE		BIT(2)

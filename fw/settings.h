@@ -14,6 +14,8 @@ struct tfw_settings {
 	u32 client_header_timeout;
 	u32 client_body_timeout;
 	u32 client_send_timeout;
+	u32 max_concurrent_streams;
+	u32 ctrl_multiplier, window_update_multiplier;
 	struct tfw_syntax request;
 	struct tfw_syntax response;
 };

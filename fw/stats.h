@@ -16,6 +16,17 @@
 	X(CLIENT_ESTABLISHED, "Client established connections")		\
 	X(CLIENT_ACTIVE, "Client connections active")			\
 	X(CLIENT_RX_BYTES, "Client RX bytes")				\
+	X(H2_STREAMS, "Client max streams number exceeded")		\
+	X(H2_PRIORITY, "Client priority frames number exceeded")	\
+	X(H2_RESET, "Client rst frames number exceeded")		\
+	X(H2_SETTINGS, "Client settings frames number exceeded")	\
+	X(H2_PING, "Client ping frames number exceeded")		\
+	X(H2_WINDOW_UPDATE, "Client window update frames number exceeded") \
+	X(H2_EMPTY, "Client empty frames number exceeded")		\
+	X(H2_CONTINUATION, "Client continuation frames number exceeded") \
+	X(H2_EXPANSION, "Client header expansion exceeded")		\
+	X(H2_DRIBBLE, "Client tiny windows number exceeded")		\
+	X(H2_ERRORS, "Client HTTP/2 connection errors")			\
 	X(SERVER_RECEIVED, "Server messages received")			\
 	X(SERVER_FORWARDED, "Server messages forwarded")		\
 	X(SERVER_MALFORMED, "Server messages parsing errors")		\

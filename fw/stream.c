@@ -50,6 +50,15 @@ void tfw_stream_fail(struct tfw_stream *stream, u16 status, const char *error)
 	tfw_stream_event(stream, TFW_STREAM_FAILED);
 }
 
+void tfw_stream_refuse(struct tfw_stream *stream, u16 status, const char *error)
+{
+	if (status == 408 || status == 503)
+		tfw_stat_inc(CLIENT_ERRORS);
+	else
+		tfw_stat_inc(CLIENT_MALFORMED);
+	tfw_stream_fail(stream, status, error);
+}
+
 void tfw_stream_reset(struct tfw_stream *stream, u16 status, const char *error)
 {
 	tfw_stream_fail(stream, status, error);

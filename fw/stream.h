@@ -153,6 +153,8 @@ static inline void tfw_stream_event(struct tfw_stream *stream, u32 events)
 }
 
 void tfw_stream_fail(struct tfw_stream *stream, u16 status, const char *error);
+/* Fails a client's request, and counts it. */
+void tfw_stream_refuse(struct tfw_stream *stream, u16 status, const char *error);
 void tfw_stream_reset(struct tfw_stream *stream, u16 status, const char *error);
 
 /* The proxy supplies this: a stream for a client's next request, or NULL. */

@@ -84,12 +84,8 @@ static const struct tfw_stream_ops stream_ops = {
 
 static void fail(struct tfw_http1 *h1, u16 status, const char *error)
 {
-	if (status == 408 || status == 503)
-		tfw_stat_inc(CLIENT_ERRORS);
-	else
-		tfw_stat_inc(CLIENT_MALFORMED);
 	h1->rx = TFW_RX_FAILED;
-	tfw_stream_fail(h1->stream, status, error);
+	tfw_stream_refuse(h1->stream, status, error);
 }
 
 /* Some clients end a body with an empty line, which starts no request. */

@@ -14,6 +14,7 @@
 
 struct acceptor {
 	struct tfw_task task;
+	const struct listener *listener;
 	struct socket *socket;	/* NULL if the CPU was offline */
 	struct wait_queue_entry wait;
 } ____cacheline_aligned;
@@ -21,6 +22,7 @@ struct acceptor {
 struct listener {
 	struct list_head link;
 	struct tfw_addr addr;
+	u32 protocols;
 	bool accepting;
 	struct acceptor acceptors[];
 };
@@ -82,7 +84,8 @@ static void accept_some(struct tfw_task *task)
 			return;
 		}
 		tfw_stat_inc(CLIENT_ATTEMPTS);
-		tfw_sock_accepted(socket, choose_core());
+		tfw_sock_accepted(socket, READ_ONCE(acceptor->listener->protocols),
+				  choose_core());
 	}
 }
 
@@ -215,6 +218,7 @@ static void start_accepting(void *arg)
 
 	if (!acceptor->socket)
 		return;
+	acceptor->listener = listener;
 	tfw_task_init(&acceptor->task, tfw_core(), accept_some);
 	tfw_socket_watch(acceptor->socket, &acceptor->wait, &acceptor->task);
 	tfw_task_wake(&acceptor->task);
@@ -231,15 +235,16 @@ static void stop_accepting(void *arg)
 	tfw_task_cancel(&acceptor->task);
 }
 
-static bool is_wanted(const struct tfw_config *config,
-		      const struct tfw_addr *addr)
+static const struct tfw_listen_conf *conf_of(const struct tfw_config *config,
+					     const struct tfw_addr *addr)
 {
 	const struct tfw_listen_conf *conf;
 
-	list_for_each_entry(conf, &config->listens, link)
-		if (tfw_addr_eq(&conf->addr, addr))
-			return true;
-	return false;
+	if (config)
+		list_for_each_entry(conf, &config->listens, link)
+			if (tfw_addr_eq(&conf->addr, addr))
+				return conf;
+	return NULL;
 }
 
 void tfw_listen_commit(const struct tfw_config *config)
@@ -247,12 +252,16 @@ void tfw_listen_commit(const struct tfw_config *config)
 	struct listener *listener, *tmp;
 
 	list_for_each_entry_safe(listener, tmp, &listeners, link) {
-		if (!config || !is_wanted(config, &listener->addr)) {
+		const struct tfw_listen_conf *conf = conf_of(config, &listener->addr);
+
+		if (!conf) {
 			tfw_workers_call(stop_accepting, listener);
 			listener_free(listener);
-		} else if (!listener->accepting) {
-			tfw_workers_call(start_accepting, listener);
-			listener->accepting = true;
+			continue;
 		}
+		WRITE_ONCE(listener->protocols, conf->protocols);
+		if (!listener->accepting)
+			tfw_workers_call(start_accepting, listener);
+		listener->accepting = true;
 	}
 }

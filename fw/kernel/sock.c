@@ -3,7 +3,7 @@
 #include <net/ipv6.h>
 #include <net/tcp.h>
 
-#include "fw/http1.h"
+#include "fw/accept.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/sock.h"
 
@@ -110,19 +110,20 @@ static void start_client(struct tfw_task *task)
 	tfw_conn_start(conn, TFW_CONN_READABLE | TFW_CONN_WRITABLE);
 	tfw_socket_watch(sock->socket, &sock->wait, task);
 	tfw_transport_poll(conn);
-	if (tfw_http1_accept(conn))
-		tfw_conn_drop(conn);
-	else
-		tfw_task_wake(task);
+	tfw_accept(conn, sock->protocols);
 }
 
-void tfw_sock_accepted(struct socket *socket, struct tfw_core *core)
+void tfw_sock_accepted(struct socket *socket, u32 protocols,
+		       struct tfw_core *core)
 {
 	struct tfw_sock *sock = tfw_mem_scarce() ? NULL : sock_new(socket);
 
 	if (!sock) {
 		tfw_socket_reset(socket);
-	} else if (core == tfw_core()) {
+		return;
+	}
+	sock->protocols = protocols;
+	if (core == tfw_core()) {
 		start_client(&sock->conn.task);
 	} else {
 		tfw_task_init(&sock->conn.task, core, start_client);

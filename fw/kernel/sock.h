@@ -17,6 +17,7 @@ struct tfw_sock {
 	struct tfw_conn conn;
 	struct socket *socket;
 	struct wait_queue_entry wait;
+	u32 protocols;		/* that a new client may speak */
 };
 
 union tfw_sockaddr {
@@ -44,6 +45,7 @@ void tfw_socket_watch(struct socket *socket, struct wait_queue_entry *wait,
 		      struct tfw_task *task);
 
 /* Makes an accepted @socket a client of @core, or resets it. */
-void tfw_sock_accepted(struct socket *socket, struct tfw_core *core);
+void tfw_sock_accepted(struct socket *socket, u32 protocols,
+		       struct tfw_core *core);
 
 #endif /* TFW_SOCK_H */

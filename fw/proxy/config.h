@@ -7,6 +7,7 @@
 #ifndef TFW_CONFIG_H
 #define TFW_CONFIG_H
 
+#include "fw/accept.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
 #include "lib/region.h"
@@ -24,6 +25,7 @@ struct tfw_listen_conf {
 	struct list_head link;
 	struct tfw_place place;
 	struct tfw_addr addr;
+	u32 protocols;			/* TFW_PROTO_ bits */
 };
 
 struct tfw_server_conf {

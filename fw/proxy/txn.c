@@ -104,8 +104,10 @@ static enum step hold_body(struct tfw_txn *txn)
 			tfw_stream_want(client, buffer + 1);
 			return WAIT;
 		}
-	} else if (head->flags & TFW_MSG_CHUNKED && !client->trailers &&
-		   client->body.len <= buffer && buffer) {
+	} else if (unlikely(client->trailers)) {
+		head->flags = (head->flags & ~TFW_MSG_LENGTH) | TFW_MSG_CHUNKED;
+	} else if (head->flags & TFW_MSG_CHUNKED && buffer &&
+		   client->body.len <= buffer) {
 		head->flags ^= TFW_MSG_CHUNKED | TFW_MSG_LENGTH;
 		head->content_length = client->body.len;
 	}
@@ -142,7 +144,8 @@ static enum step await_response(struct tfw_txn *txn)
 		return answer(txn, origin->status);
 
 	tfw_stat_inc(SERVER_FORWARDED);
-	empty = tfw_msg_has_no_body(&origin->head, client->head.method);
+	empty = tfw_msg_has_no_body(&origin->head, client->head.method) ||
+		(origin->head.flags & TFW_MSG_LENGTH && !origin->head.content_length);
 	tfw_stream_send_head(client, &origin->head, &origin->held, empty);
 	return empty ? FINISH : DELIVER;
 }

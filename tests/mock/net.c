@@ -35,6 +35,8 @@ static void run_at(u64 now)
 {
 	unsigned int turns = 0;
 
+	/* A test wakes tasks from outside of any. */
+	list_splice_tail_init(&tfw_core()->next, &tfw_core()->ready);
 	do {
 		assert(++turns < MAX_TURNS);
 		tfw_tasks_run(tfw_core(), now, 8);
@@ -124,8 +126,7 @@ struct mock_peer *mock_client(void)
 	conn = &peer->conn->conn;
 	tfw_addr_parse(&conn->peer.remote, TFW_STR("198.51.100.7"), 40000);
 	tfw_addr_parse(&conn->peer.local, TFW_STR("192.0.2.2"), 80);
-	if (tfw_http1_accept(conn))
-		tfw_conn_drop(conn);
+	tfw_accept(conn, TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2);
 	mock_connect(peer);
 	return peer;
 }
@@ -294,7 +295,6 @@ void mock_start(const char *config)
 void mock_stop(void)
 {
 	tfw_conn_drop_all();
-	list_splice_tail_init(&tfw_core()->next, &tfw_core()->ready);
 	run_at(tfw_core()->now);
 	tfw_generation_adopt(NULL);
 	tfw_core_trim();

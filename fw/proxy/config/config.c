@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/config/reader.h"
+#include "fw/proxy/config/value.h"
 
 static struct tfw_config *new_config(void)
 {
@@ -14,6 +14,14 @@ static struct tfw_config *new_config(void)
 	return config;
 }
 
+/* In the dialect 0 is no limit, but everything has one. */
+static int finish_limits(struct tfw_config *config)
+{
+	if (!config->settings.request.max_head)
+		config->settings.request.max_head = TFW_CFG_HEAD_MAX;
+	return 0;
+}
+
 static int read_config(struct tfw_cfg_reader *r, const char *path)
 {
 	r->config = new_config();
@@ -24,6 +32,7 @@ static int read_config(struct tfw_cfg_reader *r, const char *path)
 	r->blocks->objects[TFW_CFG_OBJECT_group_conf] = &r->top_group;
 
 	return tfw_cfg_read(r, path) ?:
+	       finish_limits(r->config) ?:
 	       tfw_cfg_finish_origins(r) ?:
 	       tfw_cfg_finish_listens(r);
 }

@@ -18,7 +18,7 @@
 
 const struct tfw_directive tfw_directives[] = {
 	/* Clients */
-	{ "listen", G, "PORT|ADDR [proto=http]", VALUES(1, 1), .repeats = true,
+	{ "listen", G, "PORT|ADDR [proto=P]", VALUES(1, 1), .repeats = true,
 	  .attrs = WORDS("proto"), .unsupported = WORDS("proxy_protocol"),
 	  .read = tfw_cfg_listen },
 	{ "keepalive_timeout", G, TIMEOUT, .preset = "75s",
@@ -33,6 +33,16 @@ const struct tfw_directive tfw_directives[] = {
 	  CONFIG(request_buffer) },
 	{ "response_buffer", G, TFW_CFG_SIZE(0, SZ_1G), .preset = "1M",
 	  CONFIG(response_buffer) },
+	{ "http_max_header_list_size", G, TFW_CFG_SIZE(0, TFW_CFG_HEAD_MAX),
+	  .preset = "64K", CONFIG(settings.request.max_head) },
+
+	/* HTTP/2 */
+	{ "max_concurrent_streams", G, TFW_CFG_INTEGER(1, 65536), .preset = "100",
+	  CONFIG(settings.max_concurrent_streams) },
+	{ "ctrl_frame_rate_multiplier", G, TFW_CFG_INTEGER(1, 65536), .preset = "1",
+	  CONFIG(settings.ctrl_multiplier) },
+	{ "window_update_frame_rate_multiplier", G, TFW_CFG_INTEGER(1, 65536),
+	  .preset = "1", CONFIG(settings.window_update_multiplier) },
 
 	/* Origins */
 	{ "srv_group", G, "NAME", VALUES(1, 1), .repeats = true,
@@ -56,13 +66,9 @@ const struct tfw_directive tfw_directives[] = {
 	{ "sessions_tbl_size", G, "SIZE", VALUES(1, 1), .read = tfw_cfg_ignore_size },
 	{ "client_lru_size", G, "N", VALUES(1, 1), .read = tfw_cfg_ignore_integer },
 
-	/* Not supported: clients and HTTP/2 */
+	/* Not supported: clients */
 	{ "client_ws_timeout", G },
 	{ "client_mem", G },
-	{ "max_concurrent_streams", G },
-	{ "http_max_header_list_size", G },
-	{ "ctrl_frame_rate_multiplier", G },
-	{ "window_update_frame_rate_multiplier", G },
 	{ "http_allow_empty_body_content_type", G },
 	{ "trusted_proxies", G },
 

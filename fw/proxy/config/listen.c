@@ -9,7 +9,7 @@ static struct tfw_str key_of(const struct tfw_addr *addr)
 }
 
 static int add_listen(struct tfw_cfg_reader *r, const struct tfw_addr *addr,
-		      const struct tfw_place *place)
+		      u32 protocols, const struct tfw_place *place)
 {
 	struct tfw_listen_conf *listen;
 
@@ -18,27 +18,38 @@ static int add_listen(struct tfw_cfg_reader *r, const struct tfw_addr *addr,
 		return -ENOMEM;
 	listen->place = *place;
 	listen->addr = *addr;
+	listen->protocols = protocols;
 	list_add_tail(&listen->link, &r->config->listens);
 	return tfw_dict_add(&r->listens, &r->scratch, key_of(addr), listen);
 }
 
-static int check_proto(struct tfw_cfg_reader *r, const struct tfw_cfg_token *proto)
+static int read_proto(struct tfw_cfg_reader *r, const struct tfw_cfg_token *proto,
+		      u32 *protocols)
 {
-	static const char *const others[] = {
-		"https", "h2", "h2,https", "https,h2", "h2c", "http,h2c",
-		"h2c,http",
+	static const struct {
+		const char *name;
+		u32 protocols;
+	} known[] = {
+		{ "http", TFW_PROTO_HTTP1 },
+		{ "h2c", TFW_PROTO_HTTP2 },
+		{ "http,h2c", TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2 },
+		{ "h2c,http", TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2 },
+		{ "https" }, { "h2" }, { "h2,https" }, { "https,h2" },
 	};
 	u32 i;
 
-	if (!proto || tfw_text_is(proto->text, "http"))
-		return 0;
-	for (i = 0; i < ARRAY_SIZE(others); i++)
-		if (tfw_text_is(proto->text, others[i]))
-			return tfw_cfg_fail(r, &proto->place,
-					    "proto=%s is not supported; only proto=http is",
-					    others[i]);
+	for (i = 0; i < ARRAY_SIZE(known); i++) {
+		if (proto && !tfw_text_is(proto->text, known[i].name))
+			continue;
+		*protocols = known[i].protocols;
+		if (*protocols)
+			return 0;
+		return tfw_cfg_fail(r, &proto->place,
+				    "proto=%s is not supported, since it needs TLS; use http, h2c or http,h2c",
+				    known[i].name);
+	}
 	return tfw_cfg_fail(r, &proto->place,
-			    "unknown protocol %s; use proto=http",
+			    "unknown protocol %s; use http, h2c or http,h2c",
 			    tfw_cfg_quote(r, proto->text));
 }
 
@@ -47,10 +58,11 @@ int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 	const struct tfw_cfg_token *value = entry->values;
 	const struct tfw_listen_conf *first;
 	struct tfw_addr addr;
+	u32 protocols = 0;
 	int err;
 
 	err = tfw_cfg_port_or_addr(r, value, &addr) ?:
-	      check_proto(r, tfw_cfg_attr(entry, "proto"));
+	      read_proto(r, tfw_cfg_attr(entry, "proto"), &protocols);
 	if (err)
 		return err;
 	first = tfw_dict_find(&r->listens, key_of(&addr));
@@ -62,7 +74,7 @@ int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 	if (r->listens.nr_items == LISTENS_MAX)
 		return tfw_cfg_fail(r, &entry->place, "more than %d listeners",
 				    LISTENS_MAX);
-	return add_listen(r, &addr, &entry->place);
+	return add_listen(r, &addr, protocols, &entry->place);
 }
 
 /* The listener that a connection to @addr is sure to reach, or NULL. */
@@ -112,7 +124,7 @@ int tfw_cfg_finish_listens(struct tfw_cfg_reader *r)
 	u32 i;
 
 	if (implied)
-		err = add_listen(r, &any, &r->block->place);
+		err = add_listen(r, &any, TFW_PROTO_HTTP1, &r->block->place);
 	list_for_each_entry(group, &r->config->groups, link)
 		for (i = 0; !err && i < group->nr_servers; i++)
 			err = check_loop(r, &group->servers[i], implied);

@@ -9,6 +9,7 @@
 #include "fw/proxy/config/reader.h"
 
 #define TFW_CFG_DAY_MS		(24 * 60 * 60 * 1000ULL)
+#define TFW_CFG_HEAD_MAX	SZ_256K
 #define TFW_CFG_DEFAULT_PORT	80
 
 int tfw_cfg_integer(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,

@@ -173,7 +173,8 @@ static __always_inline void take_dynamic(struct tfw_hpack_decoder *dec,
 		return;
 	}
 	if (tfw_hpack_joins(dec, entry->verdict)) {
-		tfw_hpack_join(dec, tfw_str(text + entry->name_len, entry->value_len));
+		tfw_hpack_join(dec, syntax,
+			       tfw_str(text + entry->name_len, entry->value_len));
 		return;
 	}
 	if (likely(len + TFW_HPACK_SLACK <= arena_room(arena))) {

@@ -50,7 +50,8 @@ void tfw_hpack_too_large(struct tfw_hpack_decoder *dec, bool is_path)
 		tfw_hpack_refuse(dec, 431, "head too large");
 }
 
-void tfw_hpack_join(struct tfw_hpack_decoder *dec, struct tfw_str crumb)
+void tfw_hpack_join(struct tfw_hpack_decoder *dec, const struct tfw_syntax *syntax,
+		    struct tfw_str crumb)
 {
 	struct tfw_field *cookie = &dec->msg->fields[dec->cookie_at];
 	size_t len = cookie->value_len, need = len + 2 + crumb.len;
@@ -61,7 +62,7 @@ void tfw_hpack_join(struct tfw_hpack_decoder *dec, struct tfw_str crumb)
 	if (!crumb.len)
 		return;
 	if (need > dec->cookie_room) {
-		dec->cookie_room = need + need / 2 + 64;
+		dec->cookie_room = min_t(size_t, 2 * need + 64, syntax->max_head);
 		text = tfw_arena_alloc(dec->arena, dec->cookie_room);
 		if (!text) {
 			tfw_hpack_no_memory(dec);
@@ -105,7 +106,7 @@ void __tfw_hpack_take(struct tfw_hpack_decoder *dec, const struct tfw_syntax *sy
 		/* It counts as a crumb, and not as a line. */
 		dec->head_size -= field->name_len + field->value_len +
 				  TFW_HPACK_LINE_COST;
-		tfw_hpack_join(dec, tfw_field_value(field));
+		tfw_hpack_join(dec, syntax, tfw_field_value(field));
 	} else if (verdict >= TFW_HPACK_FIRST_MALFORMED) {
 		tfw_hpack_malformed(dec, causes[verdict]);
 	} else if (verdict >= TFW_HPACK_FIRST_FAULT) {

@@ -22,8 +22,9 @@ void tfw_hpack_too_large(struct tfw_hpack_decoder *dec, bool is_path);
 void tfw_hpack_finish(struct tfw_hpack_decoder *dec,
 		      const struct tfw_syntax *syntax);
 
-/* Copies @crumb to the end of the message's Cookie, which must exist. */
-void tfw_hpack_join(struct tfw_hpack_decoder *dec, struct tfw_str crumb);
+/* Copies @crumb, which fits, to the end of the Cookie that the message has. */
+void tfw_hpack_join(struct tfw_hpack_decoder *dec, const struct tfw_syntax *syntax,
+		    struct tfw_str crumb);
 void __tfw_hpack_take(struct tfw_hpack_decoder *dec, const struct tfw_syntax *syntax,
 		      u32 verdict, const struct tfw_field *field);
 

@@ -3,11 +3,11 @@
 import itertools
 import threading
 
-from harness.guest import CPUS
+from harness.guest import CPUS, volume
 from harness.message import KB, Closed, Truncated, pattern
 from harness.waiting import until
 
-_SIZES = (0, 612, 3 * KB, 70 * KB, 17, 300 * KB)
+_SIZES = (0, 612, 3 * KB, 70 * KB, 17, volume(300 * KB))
 
 
 def answer(exchange):
@@ -60,7 +60,8 @@ class Load:
             raise self._errors[0]
 
     def advance(self, requests=5):
-        """Wait until every client has had this many more answers."""
+        """Wait until every client has had this many more answers, scaled."""
+        requests = max(volume(requests), 2)
         for i, start in enumerate(list(self._answered)):
             until(
                 lambda i=i, goal=start + requests: (

@@ -7,6 +7,8 @@ from harness.guest import attempt, kernel_log, read, sh
 from harness.waiting import until
 
 SYSCTL = "/proc/sys/net/tempesta"
+COPY = "/run/tempesta.ko"
+INSMOD = f"insmod {COPY}"
 UNLOAD = "[ ! -d /sys/module/tempesta ] || rmmod tempesta"
 
 
@@ -15,7 +17,7 @@ class Module:
         self._directory = directory
         self._numbers = itertools.count()
         self._running = None  # the configuration, until a test disturbs it
-        sh("cp $MODULE /run/tempesta.ko")  # The host's files are slow to read.
+        sh(f"cp $MODULE {COPY}")  # The host's files are slow to read.
 
     def write(self, content):
         """Write a configuration under a name that the guest cannot have cached."""
@@ -34,16 +36,14 @@ class Module:
 
     def load_file(self, path):
         self._running = None
-        status, output = attempt(f"{UNLOAD} && insmod /run/tempesta.ko config={path}")
+        status, output = attempt(f"{UNLOAD} && {INSMOD} config={path}")
         assert status == 0, output + kernel_log()[-1000:]
 
     def insmod(self, parameters, directory="/"):
         """Load afresh; return whether that worked, and the kernel's words."""
         self.unload()
         with self.log() as log:
-            status, _ = attempt(
-                f"cd {directory} && insmod /run/tempesta.ko {parameters}"
-            )
+            status, _ = attempt(f"cd {directory} && {INSMOD} {parameters}")
         return status == 0, "\n".join(log)
 
     def unload(self):

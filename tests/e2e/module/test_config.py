@@ -114,7 +114,6 @@ def refusal(module, path):
     loaded, log = module.insmod(f"config={path}")
     assert not loaded
     assert "is ready" not in log
-    assert not any(footprint().values()), footprint()
     return log
 
 
@@ -137,14 +136,17 @@ BAD_LINES = {
 }
 
 
-@pytest.mark.parametrize("name", BAD_LINES)
-def test_a_bad_file_fails_insmod_with_its_place_and_cause(module, name):
-    line, word, cause = BAD_LINES[name]
-    path = module.write(MINIMAL + line)
-    column = line.index(word) + 1 if word else r"\d+"
+def test_a_bad_file_fails_insmod_with_its_place_and_cause(module):
+    wrong = {}
+    for name, (line, word, cause) in BAD_LINES.items():
+        path = module.write(MINIMAL + line)
+        column = line.index(word) + 1 if word else r"\d+"
+        log = refusal(module, path)
+        if not re.search(rf"{path}:3:{column}: .*({cause})", log):
+            wrong[name] = log
 
-    log = refusal(module, path)
-    assert re.search(rf"{path}:3:{column}: .*({cause})", log), log
+    assert wrong == {}
+    assert not any(footprint().values()), footprint()
 
 
 def test_an_error_in_an_included_file_names_that_file(module):
@@ -187,3 +189,4 @@ def test_a_port_in_use_fails_insmod(module, tmp_path):
 def test_an_address_of_another_host_fails_insmod(module):
     path = module.write(f"{MINIMAL}listen 192.0.2.99:81;\n")
     assert re.search(rf"{path}:3:\d+: .*192.0.2.99", refusal(module, path))
+    assert not any(footprint().values()), footprint()

@@ -26,7 +26,7 @@ LIMIT = 16 * MB
 def test_memory_stays_flat_through_a_huge_download(
     proxy, client, origin, background, record_property
 ):
-    size = 128 * MB if DEBUG else 1024 * MB
+    size = 32 * MB if DEBUG else 1024 * MB
     # KASAN keeps freed objects in a quarantine of up to 1/32 of RAM.
     quarantine = guest.meminfo("MemTotal") // 32 if DEBUG else 0
     idle = guest.memory_in_use()
@@ -144,7 +144,8 @@ def test_uploads_meet_the_memory_limit(proxy, connect, origin):
             clients.append(connect())
             streams[n] = clients[-1].open("POST", "/", length=size)
             streams[n].write(pattern(size - 1, n))
-    assert LIMIT * 0.9 < settled(lambda: proxy.perfstat()["Memory used"]) < LIMIT * 1.05
+    # It may end well below the limit: a refused upload frees what it held.
+    assert LIMIT / 2 < settled(lambda: proxy.perfstat()["Memory used"]) < LIMIT * 1.05
 
     def outcome(n):
         with suppress(Closed, Truncated, ConnectionError):

@@ -14,7 +14,7 @@ def test_every_worker_serves(proxy, connect, origin):
 def test_many_clients_at_once_get_their_own_answers(proxy, protocol, origin):
     origin.serve(answer)
     with Load(protocol, clients=32) as load:
-        load.advance(guest.volume(30))
+        load.advance(30)
     assert load.failures == []
 
 

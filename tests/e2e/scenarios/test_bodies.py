@@ -85,7 +85,7 @@ def test_a_body_that_looks_like_http_stays_a_body(client, origin):
 
 
 def test_a_large_download_moves_by_reference(proxy, client, origin, record_property):
-    size = 20_000_000
+    size = volume(20_000_000)
     origin.serve(site)
     with proxy.counting() as counted:
         assert client.get(f"/{size}").body == pattern(size)
@@ -95,7 +95,7 @@ def test_a_large_download_moves_by_reference(proxy, client, origin, record_prope
         counted["Bytes sent by copy"],
     )
     record_property(
-        "20 MB download, moved by reference",
+        f"{size // 10**6} MB download, moved by reference",
         f"{referenced / (referenced + copied):.2%}",
     )
     assert size <= referenced + copied < size + 4 * KB

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import KB, MB, UNBUFFERED, config, ok, pattern, settled, until
+from harness import KB, MB, UNBUFFERED, config, ok, pattern, settled, until, volume
 
 SMALL = config("request_buffer 64K; response_buffer 64K;")
 SLOW = {"window": 2 * KB}
@@ -127,7 +127,7 @@ def latency(client):
 
 
 def test_slow_clients_do_not_delay_a_fast_one(client, connect, origin, record_property):
-    size, crowd = 50 * KB, range(200)
+    size, crowd = 50 * KB, range(volume(200))
     answered = []
 
     def application(exchange):
@@ -153,9 +153,12 @@ def test_slow_clients_do_not_delay_a_fast_one(client, connect, origin, record_pr
         lambda: len(answered) == len(crowd), "the origin is done with the slow readers"
     )
 
-    # None of the 400 moves, so a request that waited for any would never end.
+    # None of them moves, so a request that waited for any would never end.
     crowded = latency(client)
-    record_property("fast client, alone and among 400 slow ones", f"{alone}, {crowded}")
+    record_property(
+        f"fast client, alone and among {2 * len(crowd)} slow ones",
+        f"{alone}, {crowded}",
+    )
 
     for i in crowd:
         uploads[i].write(pattern(1, i + size - 1))

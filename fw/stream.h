@@ -28,6 +28,8 @@
 #define TFW_STREAM_RESET	BIT(5)
 /* The codec has stopped reading until tfw_stream_want() makes room. */
 #define TFW_STREAM_STALLED	BIT(6)
+/* Its connection queues so much that no stream should buffer more. */
+#define TFW_STREAM_CROWDED	BIT(7)
 
 struct tfw_stream;
 
@@ -114,10 +116,9 @@ static inline u32 tfw_stream_room(const struct tfw_stream *stream, u32 buffer)
 {
 	u32 limit = max_t(u32, buffer, TFW_STREAM_WINDOW);
 
-	if (!stream->unsent)
-		return tfw_mem_tight() ? SZ_16K : limit;
-	return stream->unsent < limit && !tfw_mem_tight() ?
-	       limit - stream->unsent : 0;
+	if (unlikely(stream->events & TFW_STREAM_CROWDED || tfw_mem_tight()))
+		return stream->unsent ? 0 : SZ_16K;
+	return limit - min(limit, stream->unsent);
 }
 
 /* Lets the body grow to @window bytes. Follows every taking from the body. */

@@ -29,10 +29,16 @@ static noinline void sweep(struct tfw_h2 *h2)
 
 	h2->sweep_at = TFW_NEVER;
 	list_for_each_entry_safe(s, tmp, &h2->streams, link) {
-		u64 blocked = list_empty(&s->ready) ? s->blocked_since :
-						      h2->blocked_since;
+		u64 blocked = TFW_NEVER;
 
-		if (expired(h2, blocked, settings->client_send_timeout))
+		if (s->data.len && s->tx_window <= 0)
+			blocked = s->blocked.since;
+		else if (s->data.len && h2->tx_window <= 0)
+			blocked = h2->blocked.since;
+
+		/* Once the input has ended, no window will come. */
+		if (expired(h2, blocked, settings->client_send_timeout) ||
+		    (blocked != TFW_NEVER && h2->conn->flags & TFW_CONN_EOF))
 			tfw_h2_reset(h2, s->id, TFW_H2_CANCEL);
 		else if (expired(h2, s->rx_since, settings->client_body_timeout))
 			tfw_h2_refuse(s, 408, "the client is too slow");
@@ -106,9 +112,9 @@ static void run(struct tfw_conn *conn)
 
 	conn->send_timeout = tfw_core()->settings->client_send_timeout;
 	receive(h2);
-	if (unlikely(now >= h2->sweep_at))
-		sweep(h2);
 	more = tfw_h2_fill_output(h2);
+	if (unlikely(now >= h2->sweep_at || conn->flags & TFW_CONN_EOF))
+		sweep(h2);
 	tfw_conn_flush(conn);
 	if (unlikely(conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CUT))) {
 		tfw_conn_drop(conn);
@@ -130,9 +136,7 @@ static void release(struct tfw_conn *conn)
 {
 	struct tfw_h2 *h2 = conn->state;
 
-	while (h2->nr_streams)
-		tfw_h2_free(list_first_entry(&h2->streams, struct tfw_h2_stream,
-					     link));
+	tfw_h2_streams_free(h2);
 	tfw_hpack_decoder_free(&h2->decoder);
 	tfw_hpack_encoder_free(&h2->encoder);
 	tfw_slab_free(&tfw_http2_slab, h2);
@@ -168,16 +172,19 @@ int tfw_http2_accept(struct tfw_conn *conn)
 	if (!h2)
 		return -ENOMEM;
 	memset(h2, 0, sizeof(*h2));
+	if (tfw_h2_streams_init(h2)) {
+		tfw_slab_free(&tfw_http2_slab, h2);
+		return -ENOMEM;
+	}
 	h2->conn = conn;
-	h2->max_streams = tfw_core()->settings->max_concurrent_streams;
 	h2->rx_window = TFW_H2_CONN_WINDOW;
 	h2->tx_window = TFW_H2_INITIAL_WINDOW;
 	h2->initial_window = TFW_H2_INITIAL_WINDOW;
 	h2->next_initial_window = TFW_H2_INITIAL_WINDOW;
-	h2->blocked_since = TFW_NEVER;
+	h2->lowest_table_size = U32_MAX;
+	h2->blocked.since = TFW_NEVER;
 	h2->idle_since = TFW_NEVER;
 	h2->sweep_at = TFW_NEVER;
-	INIT_LIST_HEAD(&h2->streams);
 	for (i = 0; i < TFW_H2_URGENCIES; i++)
 		INIT_LIST_HEAD(&h2->ready[i]);
 	tfw_hpack_decoder_init(&h2->decoder);

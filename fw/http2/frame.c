@@ -185,7 +185,8 @@ static void on_setting(struct tfw_h2 *h2)
 
 	switch (get_unaligned_be16(h2->frame.bytes)) {
 	case TFW_H2_HEADER_TABLE_SIZE:
-		tfw_hpack_set_limit(&h2->encoder, value);
+		h2->next_table_size = min_t(u32, value, TFW_HPACK_TABLE_SIZE);
+		h2->lowest_table_size = min(h2->lowest_table_size, h2->next_table_size);
 		break;
 	case TFW_H2_ENABLE_PUSH:
 	case TFW_H2_NO_RFC7540_PRIORITIES:
@@ -211,6 +212,11 @@ static void end_settings(struct tfw_h2 *h2)
 	struct tfw_h2_stream *s;
 
 	h2->got_settings = true;
+	if (h2->lowest_table_size != U32_MAX) {
+		tfw_hpack_set_limit(&h2->encoder, h2->lowest_table_size);
+		tfw_hpack_set_limit(&h2->encoder, h2->next_table_size);
+		h2->lowest_table_size = U32_MAX;
+	}
 	h2->initial_window = h2->next_initial_window;
 	list_for_each_entry(s, &h2->streams, link) {
 		if (widen(&s->tx_window, by))

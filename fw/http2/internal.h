@@ -25,8 +25,9 @@
 #define TFW_H2_CONN_WINDOW	SZ_16M
 /* No more input is read while this much output waits. */
 #define TFW_H2_MAX_OUTPUT	SZ_256K
+/* DATA of fewer bytes costs more than it carries. */
+#define TFW_H2_TINY		32
 #define TFW_H2_URGENCIES	8
-#define TFW_H2_BUCKETS		32
 
 enum tfw_h2_type {
 	TFW_H2_DATA,
@@ -82,6 +83,12 @@ enum tfw_h2_waste {
 	TFW_H2_NR_WASTES
 };
 
+/* A wait for window, which a trickle of it does not end. */
+struct tfw_h2_blockage {
+	u64 since;			/* or TFW_NEVER */
+	u32 sent;			/* since then */
+};
+
 /* A stream lives on after its owner has closed it, until all is sent. */
 struct tfw_h2_stream {
 	struct tfw_h2 *h2;
@@ -92,7 +99,8 @@ struct tfw_h2_stream {
 	u32 id;
 	s32 rx_window, tx_window;
 	u64 rx_left;			/* of content-length, or U64_MAX */
-	u64 rx_since, blocked_since;	/* TFW_NEVER unless it waits */
+	u64 rx_since;			/* TFW_NEVER unless it waits */
+	struct tfw_h2_blockage blocked;
 	struct tfw_buf data, trailers;	/* to be sent */
 	u8 urgency;
 	u8 turn, turn_left;		/* in frames */
@@ -129,13 +137,20 @@ struct tfw_h2 {
 	u64 used_ids, reset_ids;
 	u32 nr_streams, max_streams;
 	struct list_head streams;
-	struct tfw_h2_stream *buckets[TFW_H2_BUCKETS];
+	struct tfw_h2_stream **buckets;
+	u32 bucket_bits;
+	u32 hash_factor;		/* secret, since clients choose the ids */
 
 	s32 rx_window, tx_window;
-	s32 initial_window, next_initial_window;
-	u64 blocked_since;
+	s32 initial_window;
+	struct tfw_h2_blockage blocked;
+	u64 queued;			/* DATA that waits with the streams */
 	u32 ready_mask;			/* urgencies that may have a stream */
 	struct list_head ready[TFW_H2_URGENCIES];
+
+	/* What the open SETTINGS frame has said. It holds from the ACK on. */
+	s32 next_initial_window;
+	u32 lowest_table_size, next_table_size;
 
 	bool got_settings;
 	bool ending;			/* GOAWAY is due, with @error */
@@ -159,13 +174,12 @@ static inline void tfw_h2_end(struct tfw_h2 *h2, enum tfw_h2_error error)
 	h2->ending = true;
 }
 
-/* Starts a wait that @timeout bounds, and returns its start. */
-static inline u64 tfw_h2_await(struct tfw_h2 *h2, u32 timeout)
+/* Has the wait in @since, which starts now unless it is on, looked at in time. */
+static inline void tfw_h2_await(struct tfw_h2 *h2, u64 *since, u32 timeout)
 {
-	u64 now = tfw_core()->now;
-
-	h2->sweep_at = min(h2->sweep_at, tfw_deadline(now, timeout));
-	return now;
+	if (*since == TFW_NEVER)
+		*since = tfw_core()->now;
+	h2->sweep_at = min(h2->sweep_at, tfw_deadline(*since, timeout));
 }
 
 /* frame.c: takes all of the input, in an FPU section if @simd. */
@@ -182,6 +196,8 @@ void tfw_h2_offer_window(struct tfw_h2_stream *s);
 void tfw_h2_refuse(struct tfw_h2_stream *s, u16 status, const char *error);
 
 /* stream.c */
+int tfw_h2_streams_init(struct tfw_h2 *h2);
+void tfw_h2_streams_free(struct tfw_h2 *h2);
 struct tfw_h2_stream *tfw_h2_find(struct tfw_h2 *h2, u32 id);
 void tfw_h2_use_id(struct tfw_h2 *h2, u32 id);
 struct tfw_h2_stream *tfw_h2_open(struct tfw_h2 *h2, u32 id);

@@ -2,8 +2,9 @@
 /* From HEADERS and DATA frames to a stream's head, body and trailers. */
 #include "fw/http2/internal.h"
 
-/* The most that a client may have under way on one stream. */
+/* A window cannot be taken back, so streams get smaller ones the more there are. */
 #define MAX_OFFER	SZ_1M
+#define SHARED_OFFER	(4 * SZ_1M)
 
 /* The owner's stream, if it still wants the request. */
 static struct tfw_stream *listener(const struct tfw_h2_stream *s)
@@ -34,7 +35,8 @@ void tfw_h2_offer_window(struct tfw_h2_stream *s)
 
 	if (!stream || s->rx_ended)
 		return;
-	room = min_t(s32, stream->window - stream->body.len, MAX_OFFER);
+	room = tfw_mem_tight() ? 0 : min_t(u32, SHARED_OFFER / s->h2->nr_streams, MAX_OFFER);
+	room = min_t(s32, stream->window - stream->body.len, max(room, TFW_H2_INITIAL_WINDOW));
 	if (room > s->rx_window && s->rx_window <= room / 2 &&
 	    s->rx_window <= min_t(u64, s->rx_left, MAX_OFFER)) {
 		tfw_h2_send_u32(s->h2, TFW_H2_WINDOW_UPDATE, s->id,
@@ -46,9 +48,8 @@ void tfw_h2_offer_window(struct tfw_h2_stream *s)
 
 	if (!s->rx_window)
 		s->rx_since = TFW_NEVER;
-	else if (s->rx_since == TFW_NEVER)
-		s->rx_since = tfw_h2_await(s->h2,
-					   tfw_core()->settings->client_body_timeout);
+	else
+		tfw_h2_await(s->h2, &s->rx_since, tfw_core()->settings->client_body_timeout);
 }
 
 static void end_request(struct tfw_h2_stream *s)
@@ -188,6 +189,9 @@ void tfw_h2_end_block(struct tfw_h2 *h2)
 			malformed(s);
 			return;
 		}
+		/* Refusing a request that an origin may have is as good as a reset. */
+		if (unlikely(dec->status) && h2->block_is_trailers)
+			tfw_h2_waste(h2, TFW_H2_WASTE_RESET, 1);
 		if (unlikely(dec->status))
 			tfw_h2_refuse(s, dec->status, dec->error);
 		else if (!h2->block_is_trailers)
@@ -211,7 +215,7 @@ void tfw_h2_begin_data(struct tfw_h2 *h2)
 				TFW_H2_CONN_WINDOW - h2->rx_window);
 		h2->rx_window = TFW_H2_CONN_WINDOW;
 	}
-	if (!frame->left && !(ends && s))
+	if (s ? !frame->left && !ends : frame->left < TFW_H2_TINY)
 		tfw_h2_waste(h2, TFW_H2_WASTE_EMPTY, 1);
 
 	if (!s && tfw_h2_was_reset(h2, frame->id))
@@ -244,8 +248,8 @@ void tfw_h2_read_data(struct tfw_h2 *h2, u32 len)
 			s->rx_left -= len;
 		s->holds_last = !s->rx_left &&
 				!(h2->frame.flags & TFW_H2_END_STREAM);
-		s->rx_since = tfw_h2_await(h2,
-					   tfw_core()->settings->client_body_timeout);
+		s->rx_since = TFW_NEVER;
+		tfw_h2_await(h2, &s->rx_since, tfw_core()->settings->client_body_timeout);
 		if (tfw_buf_move(&stream->body, in, len - s->holds_last))
 			tfw_h2_refuse(s, 503, "out of memory");
 		else if (s->holds_last)

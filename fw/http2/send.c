@@ -6,8 +6,10 @@
 #include "fw/http2/internal.h"
 
 #define OUTPUT_TARGET	SZ_64K
-/* A window that lets only this much through is being dribbled. */
-#define DRIBBLE_BYTES	32
+/* With this much DATA waiting on a connection, its streams buffer no more. */
+#define MAX_QUEUED	(4 * SZ_1M)
+/* This many bytes must pass for a wait for window to count as over. */
+#define MIN_PROGRESS	SZ_1K
 
 static void put_header(char *to, u32 len, u8 type, u8 flags, u32 id)
 {
@@ -133,19 +135,34 @@ void tfw_h2_send_head(struct tfw_stream *stream, const struct tfw_msg *head,
 	tfw_task_wake(&h2->conn->task);
 }
 
+static void block(struct tfw_h2 *h2, struct tfw_h2_blockage *blocked)
+{
+	tfw_h2_await(h2, &blocked->since, tfw_core()->settings->client_send_timeout);
+}
+
+static void unblock(struct tfw_h2_blockage *blocked, u32 len, bool drained)
+{
+	blocked->sent += len;
+	if (drained || blocked->sent >= MIN_PROGRESS)
+		*blocked = (struct tfw_h2_blockage){ .since = TFW_NEVER };
+}
+
+static void tell_owner(struct tfw_h2_stream *s)
+{
+	s->stream->unsent = s->data.len;
+	s->stream->events &= ~TFW_STREAM_CROWDED;
+	if (s->h2->queued > MAX_QUEUED)
+		s->stream->events |= TFW_STREAM_CROWDED;
+}
+
 void tfw_h2_schedule(struct tfw_h2_stream *s)
 {
 	struct tfw_h2 *h2 = s->h2;
 
 	if (s->data.len && s->tx_window <= 0) {
 		list_del_init(&s->ready);
-		if (s->blocked_since == TFW_NEVER)
-			s->blocked_since = tfw_h2_await(h2,
-							tfw_core()->settings->client_send_timeout);
-		return;
-	}
-	s->blocked_since = TFW_NEVER;
-	if (!s->data.len) {
+		block(h2, &s->blocked);
+	} else if (!s->data.len) {
 		list_del_init(&s->ready);
 	} else if (list_empty(&s->ready)) {
 		list_add_tail(&s->ready, &h2->ready[s->urgency]);
@@ -158,9 +175,11 @@ void tfw_h2_send_data(struct tfw_stream *stream, struct tfw_buf *data)
 {
 	struct tfw_h2_stream *s = stream->codec;
 
+	s->h2->queued -= s->data.len;
 	check(s->h2, tfw_buf_move(&s->data, data, data->len));
+	s->h2->queued += s->data.len;
 	tfw_buf_clear(data);
-	stream->unsent = s->data.len;
+	tell_owner(s);
 	tfw_h2_schedule(s);
 	tfw_task_wake(&s->h2->conn->task);
 }
@@ -209,7 +228,10 @@ static void send_data_frame(struct tfw_h2_stream *s)
 		  tfw_buf_move(out, &s->data, len));
 	s->tx_window -= len;
 	h2->tx_window -= len;
-	if (unlikely(len < DRIBBLE_BYTES && !last))
+	h2->queued -= len;
+	unblock(&s->blocked, len, last);
+	unblock(&h2->blocked, len, last);
+	if (unlikely(len < TFW_H2_TINY && !last))
 		tfw_h2_waste(h2, TFW_H2_WASTE_DRIBBLE, 1);
 	else
 		h2->work += 1 + len / SZ_1K;
@@ -221,7 +243,7 @@ static void send_data_frame(struct tfw_h2_stream *s)
 		return;
 	}
 	if (s->stream) {
-		s->stream->unsent = s->data.len;
+		tell_owner(s);
 		tfw_task_wake(s->stream->owner);
 	}
 	if (!--s->turn_left)
@@ -247,16 +269,14 @@ bool tfw_h2_fill_output(struct tfw_h2 *h2)
 	struct tfw_h2_stream *s;
 
 	while ((s = most_urgent(h2)) && h2->tx_window > 0) {
-		h2->blocked_since = TFW_NEVER;
 		if (conn->out.len >= OUTPUT_TARGET || h2->ending ||
 		    conn->flags & TFW_CONN_BROKEN)
 			return true;
 		send_data_frame(s);
 	}
-	if (!s)
-		h2->blocked_since = TFW_NEVER;
-	else if (h2->blocked_since == TFW_NEVER)
-		h2->blocked_since = tfw_h2_await(h2,
-						 tfw_core()->settings->client_send_timeout);
+	if (s)
+		block(h2, &h2->blocked);
+	else if (!h2->queued)
+		unblock(&h2->blocked, 0, true);
 	return false;
 }

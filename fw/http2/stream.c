@@ -2,6 +2,7 @@
 #include "fw/http2/internal.h"
 
 #define DEFAULT_URGENCY	3
+#define MAX_BUCKET_BITS	12
 
 struct tfw_slab tfw_http2_stream_slab =
 	TFW_SLAB("http2_stream", struct tfw_h2_stream, 512);
@@ -9,8 +10,9 @@ struct tfw_slab tfw_http2_stream_slab =
 /* Where the stream @id is linked, or would be. */
 static struct tfw_h2_stream **place_of(struct tfw_h2 *h2, u32 id)
 {
-	struct tfw_h2_stream **place = &h2->buckets[id / 2 % TFW_H2_BUCKETS];
+	struct tfw_h2_stream **place;
 
+	place = &h2->buckets[id * h2->hash_factor >> (32 - h2->bucket_bits)];
 	while (*place && (*place)->id != id)
 		place = &(*place)->next_in_bucket;
 	return place;
@@ -53,9 +55,35 @@ void tfw_h2_free(struct tfw_h2_stream *s)
 	list_del(&s->link);
 	list_del(&s->ready);
 	h2->nr_streams--;
+	h2->queued -= s->data.len;
 	tfw_buf_clear(&s->data);
 	tfw_buf_clear(&s->trailers);
 	tfw_slab_free(&tfw_http2_stream_slab, s);
+}
+
+int tfw_h2_streams_init(struct tfw_h2 *h2)
+{
+	size_t size;
+
+	INIT_LIST_HEAD(&h2->streams);
+	h2->max_streams = tfw_core()->settings->max_concurrent_streams;
+	h2->hash_factor = get_random_u32() | 1;
+	h2->bucket_bits = 5;
+	while (h2->bucket_bits < MAX_BUCKET_BITS && 4U << h2->bucket_bits < h2->max_streams)
+		h2->bucket_bits++;
+	size = sizeof(*h2->buckets) << h2->bucket_bits;
+	h2->buckets = tfw_mem_alloc(size);
+	if (!h2->buckets)
+		return -ENOMEM;
+	memset(h2->buckets, 0, size);
+	return 0;
+}
+
+void tfw_h2_streams_free(struct tfw_h2 *h2)
+{
+	while (h2->nr_streams)
+		tfw_h2_free(list_first_entry(&h2->streams, struct tfw_h2_stream, link));
+	tfw_mem_free(h2->buckets, sizeof(*h2->buckets) << h2->bucket_bits);
 }
 
 void tfw_h2_reset(struct tfw_h2 *h2, u32 id, enum tfw_h2_error error)
@@ -125,7 +153,7 @@ struct tfw_h2_stream *tfw_h2_open(struct tfw_h2 *h2, u32 id)
 		.h2 = h2, .stream = stream, .id = id,
 		.rx_window = TFW_H2_INITIAL_WINDOW, .tx_window = h2->initial_window,
 		.rx_left = U64_MAX, .rx_since = TFW_NEVER,
-		.blocked_since = TFW_NEVER,
+		.blocked.since = TFW_NEVER,
 		.urgency = DEFAULT_URGENCY, .turn = 1,
 	};
 	INIT_LIST_HEAD(&s->ready);

@@ -35,6 +35,7 @@ struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
 		return NULL;
 	tfw_stream_init(&fetch->origin, owner, &fetch->space);
 	fetch->request = request;
+	fetch->buffer = request->window;
 	fetch->group = group;
 	fetch->server = NULL;
 	fetch->state = TFW_FETCH_WAITING;
@@ -76,7 +77,7 @@ static void send_body(struct tfw_fetch *fetch)
 		tfw_stream_send_end(origin, request->trailers);
 		fetch->end_sent = true;
 	} else {
-		tfw_stream_want(request, tfw_stream_room(origin, 0));
+		tfw_stream_want(request, tfw_stream_room(origin, fetch->buffer));
 	}
 }
 

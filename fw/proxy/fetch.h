@@ -23,6 +23,7 @@ struct tfw_fetch {
 	struct tfw_group *group;
 	struct tfw_server *server;
 	u64 sent_at;
+	u32 buffer;		/* how much of the body may be under way */
 	u8 failed_connects, resends;
 	u8 state;
 	bool head_sent, end_sent;

@@ -34,6 +34,10 @@ static inline int hex_to_bin(unsigned char c)
 	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
 }
 
+/* Not random, so that every run can be repeated. */
+#define get_random_u32()		0x9e3779b9U
+#define get_random_bytes(to, len)	memset(to, 0x5a, len)
+
 /* The wall clock, which stands still unless a program moves it. */
 extern s64 shim_real_seconds;
 

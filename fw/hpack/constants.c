@@ -7,7 +7,7 @@
 #define FIELD(n, v, id) { n, v, sizeof(n) - 1, sizeof(v) - 1, id }
 
 const struct tfw_hpack_static tfw_hpack_statics[] = {
-	{},
+	FIELD("", "", TFW_FIELD_OTHER),
 	FIELD(":authority", "", TFW_HPACK_ID_AUTHORITY),
 	FIELD(":method", "GET", TFW_HPACK_ID_METHOD),
 	FIELD(":method", "POST", TFW_HPACK_ID_METHOD),

@@ -1,18 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A field that is all at hand and surely wanted is decoded straight into the
- * arena. Any other is read piece by piece into the decoder's own memory, since
- * the table may need it after the arena has gone.
- */
-#include "fw/hpack/huffman.h"
-#include "fw/hpack/message.h"
-#include "fw/hpack/table.h"
-
-#define MAX_SHIFT	28
-#define PIECE		128
-#define MIN_ROOM	256
-
-enum { AT_FIELD, AT_INDEX, AT_STRING, AT_LENGTH, AT_BYTES };
+/* Fields that are all at hand and surely wanted go straight into the arena. */
+#include "fw/hpack/decode.h"
 
 void tfw_hpack_decoder_init(struct tfw_hpack_decoder *dec)
 {
@@ -20,16 +8,10 @@ void tfw_hpack_decoder_init(struct tfw_hpack_decoder *dec)
 	tfw_hpack_table_init(&dec->table);
 }
 
-static void drop_text(struct tfw_hpack_partial *part)
-{
-	tfw_mem_free(part->text, part->room);
-	part->text = NULL;
-	part->room = 0;
-}
-
 void tfw_hpack_decoder_free(struct tfw_hpack_decoder *dec)
 {
-	drop_text(&dec->partial);
+	if (dec->partial.text)
+		tfw_hpack_drop_text(&dec->partial);
 	tfw_hpack_table_free(&dec->table);
 }
 
@@ -56,38 +38,15 @@ void tfw_hpack_abandon(struct tfw_hpack_decoder *dec)
 }
 
 static noinline void forget_verdicts(struct tfw_hpack_decoder *dec,
-				     const struct tfw_syntax *syntax)
+				     const struct tfw_syntax *syntax, bool simd)
 {
-	struct tfw_str letters = TFW_STR("abcdefghijklmnopqrstuvwxyz-");
 	u32 age;
 
 	dec->serial = syntax->serial;
-	dec->static_names_pass = tfw_span(&syntax->token, letters) == letters.len;
 	memset(dec->static_verdicts, TFW_HPACK_UNJUDGED, sizeof(dec->static_verdicts));
+	dec->static_names_pass = tfw_hpack_prejudge(syntax, simd, dec->static_verdicts);
 	for (age = 0; age < dec->table.count; age++)
 		tfw_hpack_entry(&dec->table, age)->verdict = TFW_HPACK_UNJUDGED;
-}
-
-static __always_inline void count_field(struct tfw_hpack_decoder *dec, u64 len)
-{
-	dec->list_size = min_t(u64, dec->list_size + len + TFW_HPACK_OVERHEAD,
-			       U32_MAX);
-}
-
-/* Reads and writes up to TFW_HPACK_SLACK bytes too many. */
-static __always_inline void copy_over(char *to, const char *from, size_t len)
-{
-	size_t at = 0;
-
-	do {
-		__builtin_memcpy(to + at, from + at, TFW_HPACK_SLACK);
-		at += TFW_HPACK_SLACK;
-	} while (at < len);
-}
-
-static __always_inline size_t arena_room(const struct tfw_arena *arena)
-{
-	return arena->end - arena->pos;
 }
 
 static __always_inline u8 static_id(const struct tfw_hpack_decoder *dec,
@@ -99,7 +58,7 @@ static __always_inline u8 static_id(const struct tfw_hpack_decoder *dec,
 	return tfw_hpack_identify(syntax, tfw_str(field->name, field->name_len));
 }
 
-static noinline u32 judge_static(struct tfw_hpack_decoder *dec,
+static u32 judge_static(struct tfw_hpack_decoder *dec,
 				 const struct tfw_syntax *syntax, u32 index)
 {
 	const struct tfw_hpack_static *field = &tfw_hpack_statics[index];
@@ -110,8 +69,8 @@ static noinline u32 judge_static(struct tfw_hpack_decoder *dec,
 	return dec->static_verdicts[index];
 }
 
-static __always_inline void take_static(struct tfw_hpack_decoder *dec,
-					const struct tfw_syntax *syntax, u32 index)
+static void take_static(struct tfw_hpack_decoder *dec,
+			const struct tfw_syntax *syntax, u32 index)
 {
 	const struct tfw_hpack_static *field = &tfw_hpack_statics[index];
 	u32 len = field->name_len + field->value_len, verdict;
@@ -143,24 +102,12 @@ static noinline void judge_entry(struct tfw_hpack_decoder *dec,
 						 entry->value_len));
 }
 
-static noinline char *dup_exactly(struct tfw_hpack_decoder *dec, const char *text,
-				  size_t len)
-{
-	char *copy = tfw_arena_alloc(dec->arena, len + 1);
-
-	if (copy)
-		return memcpy(copy, text, len);
-	tfw_hpack_no_memory(dec);
-	return NULL;
-}
-
-static __always_inline void take_dynamic(struct tfw_hpack_decoder *dec,
-					 const struct tfw_syntax *syntax, u32 age)
+static void take_dynamic(struct tfw_hpack_decoder *dec,
+			 const struct tfw_syntax *syntax, u32 age)
 {
 	struct tfw_hpack_entry *entry = tfw_hpack_entry(&dec->table, age);
 	size_t len = entry->name_len + entry->value_len;
 	const char *text = tfw_hpack_text(&dec->table, entry);
-	struct tfw_arena *arena = dec->arena;
 	char *copy;
 
 	count_field(dec, len);
@@ -177,22 +124,16 @@ static __always_inline void take_dynamic(struct tfw_hpack_decoder *dec,
 			       tfw_str(text + entry->name_len, entry->value_len));
 		return;
 	}
-	if (likely(len + TFW_HPACK_SLACK <= arena_room(arena))) {
-		copy = arena->pos;
-		arena->pos += ALIGN(len, 8);
-		copy_over(copy, text, len);
-	} else {
-		copy = dup_exactly(dec, text, len);
-		if (!copy)
-			return;
-	}
+	copy = dup_exactly(dec, text, len);
+	if (!copy)
+		return;
 	tfw_hpack_take(dec, syntax, entry->verdict, entry->id,
 		       tfw_str(copy, entry->name_len),
 		       tfw_str(copy + entry->name_len, entry->value_len));
 }
 
-static __always_inline int take_indexed(struct tfw_hpack_decoder *dec,
-					const struct tfw_syntax *syntax, u32 index)
+noinline int tfw_hpack_take_indexed(struct tfw_hpack_decoder *dec,
+				    const struct tfw_syntax *syntax, u32 index)
 {
 	if (index - TFW_HPACK_FIRST_DYNAMIC < dec->table.count &&
 	    index >= TFW_HPACK_FIRST_DYNAMIC)
@@ -204,48 +145,89 @@ static __always_inline int take_indexed(struct tfw_hpack_decoder *dec,
 	return 0;
 }
 
-/* The name at @index, which is not 0. Its data is NULL if there is none. */
-static __always_inline struct tfw_str name_at(const struct tfw_hpack_table *table,
-					      u32 index)
+/*
+ * A shortcut for the usual request: takes plain and pseudo-fields whose indexes
+ * are one byte, just as tfw_hpack_take_indexed() would, and returns where it left off.
+ * Each is charged enough for both the head and the arena.
+ */
+static noinline const u8 *take_run(struct tfw_hpack_decoder *dec,
+				   const struct tfw_syntax *syntax,
+				   const u8 *p, const u8 *end)
 {
-	const struct tfw_hpack_entry *entry;
+	const struct tfw_hpack_table table = dec->table;
+	struct tfw_msg *msg = dec->msg;
+	struct tfw_field *field = msg->fields + msg->nr_fields;
+	long room = min_t(long, (long)syntax->max_head - dec->head_size,
+			  dec->arena->end - dec->arena->pos - TFW_HPACK_SLACK);
+	long slots = min(msg->max_fields, syntax->max_fields) - msg->nr_fields;
+	char *to = dec->arena->pos;
+	const u8 *start = p;
+	long left = room;
 
-	if (index < TFW_HPACK_FIRST_DYNAMIC)
-		return tfw_str(tfw_hpack_statics[index].name,
-			       tfw_hpack_statics[index].name_len);
-	if (index - TFW_HPACK_FIRST_DYNAMIC >= table->count)
-		return tfw_str(NULL, 0);
-	entry = tfw_hpack_entry(table, index - TFW_HPACK_FIRST_DYNAMIC);
-	return tfw_str(tfw_hpack_text(table, entry), entry->name_len);
+	for (; p < end; p++) {
+		u32 age = *p - (TFW_HPACK_INDEXED + TFW_HPACK_FIRST_DYNAMIC);
+		const struct tfw_hpack_static *known;
+		struct tfw_hpack_entry *entry;
+		size_t len, name_len;
+		u32 verdict;
+
+		if (age >= table.count || unlikely(*p == U8_MAX)) {
+			u32 index = *p - TFW_HPACK_INDEXED;
+
+			if (index > TFW_HPACK_NR_STATIC)
+				break;
+			known = &tfw_hpack_statics[index];
+			verdict = dec->static_verdicts[index];
+			len = known->name_len + known->value_len;
+			if (!tfw_hpack_is_pseudo(verdict) || (long)len + 8 > left ||
+			    !tfw_hpack_set_pseudo(dec, msg, verdict,
+						  tfw_str(known->value, known->value_len)))
+				break;
+			left -= len + 8;
+			continue;
+		}
+
+		entry = tfw_hpack_entry(&table, age);
+		verdict = entry->verdict;
+		name_len = entry->name_len;
+		len = name_len + entry->value_len;
+		if (unlikely((long)len + 8 > left))
+			break;
+		if (likely(verdict == TFW_HPACK_PLAIN && slots > 0)) {
+			slots--;
+			msg->present |= BIT_ULL(entry->id);
+			*field++ = (struct tfw_field){
+				.name = to, .name_len = name_len, .id = entry->id,
+				.value = to + name_len, .value_len = len - name_len,
+			};
+			msg->nr_fields++;
+		} else if (!tfw_hpack_is_pseudo(verdict) ||
+			   !tfw_hpack_set_pseudo(dec, msg, verdict,
+						 tfw_str(to + name_len, len - name_len))) {
+			break;
+		}
+		copy_over(to, tfw_hpack_text(&table, entry), len);
+		to += ALIGN(len, 8);
+		left -= len + 8;
+	}
+
+	room -= left + (p - start) * 8;
+	dec->arena->pos = to;
+	dec->head_size += room + (p - start) * TFW_HPACK_LINE_COST;
+	add_to_list(dec, room + (p - start) * TFW_HPACK_OVERHEAD);
+	return p;
 }
 
-/* A field too large for the table empties it. */
-static __always_inline bool table_takes(struct tfw_hpack_table *table, u64 len)
+/* Whether the shortcut is likely to be worth setting up. */
+static __always_inline bool starts_run(const struct tfw_hpack_decoder *dec, u8 first)
 {
-	if (likely(len + TFW_HPACK_OVERHEAD <= table->max_size))
-		return true;
-	tfw_hpack_table_trim(table, 0);
-	return false;
+	u32 index = first - TFW_HPACK_INDEXED, age = index - TFW_HPACK_FIRST_DYNAMIC;
+
+	if (index <= TFW_HPACK_NR_STATIC)
+		return tfw_hpack_is_pseudo(dec->static_verdicts[index]);
+	return age < dec->table.count &&
+	       tfw_hpack_entry(&dec->table, age)->verdict != TFW_HPACK_CRUMB;
 }
-
-static __always_inline int remember(struct tfw_hpack_table *table, u32 verdict,
-				    u8 id, struct tfw_str name, struct tfw_str value)
-{
-	struct tfw_hpack_entry *entry;
-	char *text;
-
-	if (unlikely(!table->store) && tfw_hpack_table_alloc(table))
-		return -ENOMEM;
-	entry = tfw_hpack_table_add(table, name.len, value.len);
-	entry->id = id;
-	entry->verdict = verdict;
-	text = tfw_hpack_text(table, entry);
-	memcpy(text, name.data, name.len);
-	memcpy(text + name.len, value.data, value.len);
-	return 0;
-}
-
-/* The whole-field path. */
 
 struct wire_string {
 	const u8 *data;
@@ -305,7 +287,7 @@ static __always_inline u8 name_id(const struct tfw_hpack_decoder *dec,
 	return tfw_hpack_identify(syntax, name);
 }
 
-/* Returns the bytes taken, 0 to leave the field to read_piece(), or an error. */
+/* Returns the bytes taken, 0 to leave the field to partial.c, or an error. */
 static noinline long take_literal(struct tfw_hpack_decoder *dec,
 				  const struct tfw_syntax *syntax, bool simd,
 				  const u8 *start, const u8 *end)
@@ -339,7 +321,7 @@ static noinline long take_literal(struct tfw_hpack_decoder *dec,
 	room = name.len + TFW_HUFFMAN_ROOM(wire_name.len + wire_value.len);
 	if (!tfw_hpack_fits(dec, syntax, room))
 		return 0;
-	room = ALIGN(room, 8);
+	room = ALIGN(room + TFW_HPACK_SLACK, 8);
 	text = tfw_arena_alloc(arena, room);
 	if (unlikely(!text)) {
 		tfw_hpack_no_memory(dec);
@@ -353,7 +335,8 @@ static noinline long take_literal(struct tfw_hpack_decoder *dec,
 			return -EBADMSG;
 		name = tfw_str(text, to - text);
 	} else if (index >= TFW_HPACK_FIRST_DYNAMIC) {
-		name.data = memcpy(text, name.data, name.len);
+		copy_over(text, name.data, name.len);
+		name.data = text;
 		to += name.len;
 	}
 	value.data = to;
@@ -368,211 +351,10 @@ static noinline long take_literal(struct tfw_hpack_decoder *dec,
 	verdict = tfw_hpack_judge(syntax, simd, id, value);
 	count_field(dec, name.len + value.len);
 	if (adds && table_takes(&dec->table, name.len + value.len) &&
-	    remember(&dec->table, verdict, id, name, value))
+	    remember(&dec->table, verdict, id, name, value, true))
 		return -ENOMEM;
 	tfw_hpack_take(dec, syntax, verdict, id, name, value);
 	return p - start;
-}
-
-/* The piece-by-piece path. */
-
-static bool grow_text(struct tfw_hpack_partial *part, u32 need, u32 limit)
-{
-	u32 room = min_t(u64, max_t(u64, need * 2ULL, MIN_ROOM), limit);
-	char *text = tfw_mem_alloc(room);
-
-	if (!text)
-		return false;
-	if (part->len)
-		memcpy(text, part->text, part->len);
-	drop_text(part);
-	part->text = text;
-	part->room = room;
-	return true;
-}
-
-/* Keeps decoded bytes if the message or the table can use them, and counts them. */
-static void keep(struct tfw_hpack_decoder *dec, const struct tfw_syntax *syntax,
-		 const char *data, u32 len)
-{
-	struct tfw_hpack_partial *part = &dec->partial;
-	u64 need = part->len + len;
-	u32 limit = 0;
-
-	if (dec->msg || part->first & TFW_HPACK_ADD)
-		limit = TFW_HPACK_TABLE_SIZE;
-	if (dec->msg)
-		limit = max(limit, syntax->max_head);
-	if (len && !part->lost) {
-		part->lost = need > limit ||
-			     (need > part->room && !grow_text(part, need, limit));
-		if (!part->lost)
-			memcpy(part->text + part->len, data, len);
-	}
-	part->len = need;
-	if (part->lost && !part->in_value)
-		drop_text(part);
-}
-
-static noinline int end_literal(struct tfw_hpack_decoder *dec,
-				const struct tfw_syntax *syntax, bool simd)
-{
-	struct tfw_hpack_partial *part = &dec->partial;
-	struct tfw_str name = tfw_str(part->text ?: "", part->name_len), value;
-	u32 verdict = TFW_HPACK_UNJUDGED;
-	u8 id = TFW_FIELD_OTHER;
-	const char *copy;
-
-	part->state = AT_FIELD;
-	count_field(dec, part->len);
-	if (dec->msg && (!tfw_hpack_fits(dec, syntax, part->len) ||
-			 part->name_len > U16_MAX))
-		tfw_hpack_too_large(dec, part->text &&
-				    tfw_str_eq(name, TFW_STR(":path")));
-	if (part->lost) {
-		if (dec->msg)
-			tfw_hpack_no_memory(dec);
-		return part->first & TFW_HPACK_ADD &&
-		       table_takes(&dec->table, part->len) ? -ENOMEM : 0;
-	}
-
-	value = tfw_str(name.data + name.len, part->len - name.len);
-	copy = dec->msg ? dup_exactly(dec, name.data, part->len) : NULL;
-	if (copy) {
-		id = tfw_hpack_identify(syntax, name);
-		verdict = tfw_hpack_judge(syntax, simd, id, value);
-		tfw_hpack_take(dec, syntax, verdict, id, tfw_str(copy, name.len),
-			       tfw_str(copy + name.len, value.len));
-	}
-	if (part->first & TFW_HPACK_ADD && table_takes(&dec->table, part->len))
-		return remember(&dec->table, verdict, id, name, value);
-	return 0;
-}
-
-static void begin_value(struct tfw_hpack_partial *part)
-{
-	part->name_len = part->len;
-	part->in_value = true;
-	part->state = AT_STRING;
-}
-
-static int end_string(struct tfw_hpack_decoder *dec,
-		      const struct tfw_syntax *syntax, bool simd)
-{
-	if (dec->partial.in_value)
-		return end_literal(dec, syntax, simd);
-	begin_value(&dec->partial);
-	return 0;
-}
-
-/* Takes some of a string's bytes, and returns how many, or an error. */
-static noinline long read_bytes(struct tfw_hpack_decoder *dec,
-				const struct tfw_syntax *syntax, bool simd,
-				const u8 *p, size_t len)
-{
-	char text[TFW_HUFFMAN_ROOM(PIECE)] __tfw_uninitialized, *end;
-	struct tfw_hpack_partial *part = &dec->partial;
-
-	len = min_t(u64, len, part->number);
-	if (part->coded) {
-		len = min_t(size_t, len, PIECE);
-		end = tfw_huffman_feed(&part->huffman, text, p, len);
-		if (end && len == part->number)
-			end = tfw_huffman_finish(&part->huffman, end);
-		if (!end)
-			return -EBADMSG;
-		keep(dec, syntax, text, end - text);
-	} else {
-		keep(dec, syntax, p, len);
-	}
-	part->number -= len;
-	return (part->number ? 0 : end_string(dec, syntax, simd)) ?: (long)len;
-}
-
-/* Acts on the number that opens a representation. */
-static noinline int end_index(struct tfw_hpack_decoder *dec,
-			      const struct tfw_syntax *syntax, u32 number)
-{
-	struct tfw_hpack_partial *part = &dec->partial;
-	struct tfw_str name;
-
-	part->state = AT_FIELD;
-	if (part->first & TFW_HPACK_INDEXED)
-		return take_indexed(dec, syntax, number);
-	if (part->first & TFW_HPACK_RESIZE && !(part->first & TFW_HPACK_ADD)) {
-		if (dec->list_size || number > TFW_HPACK_TABLE_SIZE)
-			return -EBADMSG;
-		dec->table.max_size = number;
-		tfw_hpack_table_trim(&dec->table, number);
-		return 0;
-	}
-
-	part->state = AT_STRING;
-	part->len = 0;
-	part->lost = false;
-	part->in_value = false;
-	if (!number)
-		return 0;
-	name = name_at(&dec->table, number);
-	if (!name.data)
-		return -EBADMSG;
-	keep(dec, syntax, name.data, name.len);
-	begin_value(part);
-	return 0;
-}
-
-static u32 mask_of(u8 first)
-{
-	if (first & TFW_HPACK_INDEXED)
-		return TFW_HPACK_INDEXED_MASK;
-	if (first & TFW_HPACK_ADD)
-		return TFW_HPACK_ADD_MASK;
-	return first & TFW_HPACK_RESIZE ? TFW_HPACK_RESIZE_MASK :
-					  TFW_HPACK_LITERAL_MASK;
-}
-
-/* Returns whether more bytes of the number follow. */
-static bool begin_number(struct tfw_hpack_partial *part, u8 state, u8 byte, u32 mask)
-{
-	part->state = state;
-	part->number = byte & mask;
-	part->shift = 0;
-	return part->number == mask;
-}
-
-/* Takes at least a byte, and returns how many, or an error. */
-static noinline long read_piece(struct tfw_hpack_decoder *dec,
-				const struct tfw_syntax *syntax, bool simd,
-				const u8 *p, const u8 *end)
-{
-	struct tfw_hpack_partial *part = &dec->partial;
-	bool more;
-
-	switch (part->state) {
-	case AT_BYTES:
-		return read_bytes(dec, syntax, simd, p, end - p);
-	case AT_FIELD:
-		part->first = *p;
-		more = begin_number(part, AT_INDEX, *p, mask_of(*p));
-		break;
-	case AT_STRING:
-		part->coded = *p & TFW_HPACK_CODED;
-		more = begin_number(part, AT_LENGTH, *p, TFW_HPACK_LENGTH_MASK);
-		break;
-	default:
-		more = *p & 0x80;
-		part->number += (u64)(*p & 0x7f) << part->shift;
-		if (part->number > U32_MAX || (more && part->shift == MAX_SHIFT))
-			return -EBADMSG;
-		part->shift += 7;
-	}
-
-	if (more)
-		return 1;
-	if (part->state == AT_INDEX)
-		return end_index(dec, syntax, part->number) ?: 1;
-	part->state = AT_BYTES;
-	return (part->number ? 0 : end_string(dec, syntax, simd)) ?: 1;
 }
 
 int tfw_hpack_decode(struct tfw_hpack_decoder *dec,
@@ -582,22 +364,25 @@ int tfw_hpack_decode(struct tfw_hpack_decoder *dec,
 	const u8 *p = data, *end = p + len;
 
 	if (unlikely(dec->serial != syntax->serial))
-		forget_verdicts(dec, syntax);
+		forget_verdicts(dec, syntax, simd);
 	while (p < end) {
 		long taken = 0;
+		u8 index;
 
 		if (likely(dec->partial.state == AT_FIELD)) {
-			while (*p >= TFW_HPACK_INDEXED && *p != U8_MAX) {
-				if (take_indexed(dec, syntax, *p - TFW_HPACK_INDEXED))
-					return -EBADMSG;
-				if (++p == end)
-					return 0;
+			if (dec->msg && starts_run(dec, *p)) {
+				p = take_run(dec, syntax, p, end);
+				if (p == end)
+					break;
 			}
+			index = *p & TFW_HPACK_INDEXED_MASK;
 			if (*p < TFW_HPACK_INDEXED)
 				taken = take_literal(dec, syntax, simd, p, end);
+			else if (index < TFW_HPACK_INDEXED_MASK)
+				taken = tfw_hpack_take_indexed(dec, syntax, index) ?: 1;
 		}
 		if (unlikely(!taken))
-			taken = read_piece(dec, syntax, simd, p, end);
+			taken = tfw_hpack_read_piece(dec, syntax, simd, p, end);
 		if (unlikely(taken < 0))
 			return taken;
 		p += taken;
@@ -610,7 +395,7 @@ int tfw_hpack_end(struct tfw_hpack_decoder *dec, const struct tfw_syntax *syntax
 	if (unlikely(dec->partial.state != AT_FIELD))
 		return -EBADMSG;
 	if (unlikely(dec->partial.text))
-		drop_text(&dec->partial);
+		tfw_hpack_drop_text(&dec->partial);
 	if (likely(dec->msg))
 		tfw_hpack_finish(dec, syntax);
 	tfw_hpack_abandon(dec);

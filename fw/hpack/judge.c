@@ -50,8 +50,11 @@ u8 tfw_hpack_identify(const struct tfw_syntax *syntax, struct tfw_str name)
 static __always_inline bool within(const struct tfw_alphabet *alphabet, bool simd,
 				   struct tfw_str text)
 {
-	return text.len == (simd ? tfw_span_avx2(alphabet, text) :
-				   tfw_span(alphabet, text));
+	const char *end = text.data + text.len;
+
+	if (simd && text.len >= TFW_VECTOR / 2)
+		return tfw_span_avx2(alphabet, text) == text.len;
+	return tfw_skip(alphabet, text.data, end) == end;
 }
 
 static __always_inline bool has_blank_end(struct tfw_str value)
@@ -74,14 +77,17 @@ static noinline bool is_forbidden(struct tfw_str value)
 static enum tfw_hpack_verdict judge_method(const struct tfw_syntax *syntax,
 					   struct tfw_str method)
 {
-	u32 i;
+	const u8 *p = method.data, *end = p + method.len;
+	bool wanted = true;
 
-	if (!method.len)
+	if (p == end)
 		return TFW_HPACK_BAD_METHOD;
-	for (i = 0; i < method.len; i++)
-		if (!tfw_is_tchar(method.data[i]))
+	for (; p < end; p++) {
+		if (!in_name[tfw_lower(*p)])
 			return TFW_HPACK_BAD_METHOD;
-	if (!within(&syntax->token, false, method))
+		wanted &= syntax->token.has[*p];
+	}
+	if (!wanted)
 		return TFW_HPACK_UNWANTED_METHOD;
 	return TFW_HPACK_METHOD + tfw_method_id(method);
 }
@@ -101,7 +107,7 @@ static enum tfw_hpack_verdict judge_path(const struct tfw_syntax *syntax,
 	return TFW_HPACK_UNWANTED_PATH;
 }
 
-static noinline enum tfw_hpack_verdict
+static enum tfw_hpack_verdict
 judge_odd(const struct tfw_syntax *syntax, bool simd, u8 id, struct tfw_str value)
 {
 	switch (id) {
@@ -142,4 +148,19 @@ enum tfw_hpack_verdict tfw_hpack_judge(const struct tfw_syntax *syntax, bool sim
 	if (id == TFW_FIELD_COOKIE)
 		return TFW_HPACK_CRUMB;
 	return TFW_APPLIED_FIELDS & BIT_ULL(id) ? TFW_HPACK_APPLIED : TFW_HPACK_PLAIN;
+}
+
+bool tfw_hpack_prejudge(const struct tfw_syntax *syntax, bool simd, u8 *verdicts)
+{
+	if (!within(&syntax->token, simd, TFW_STR("abcdefghijklmnopqrstuvwxyz-EGOPST")))
+		return false;
+	verdicts[2] = TFW_HPACK_METHOD + TFW_METHOD_GET;
+	verdicts[3] = TFW_HPACK_METHOD + TFW_METHOD_POST;
+	if (within(&syntax->target, false, TFW_STR("/index.html"))) {
+		verdicts[4] = TFW_HPACK_PATH;
+		verdicts[5] = TFW_HPACK_PATH;
+	}
+	verdicts[6] = TFW_HPACK_SCHEME;
+	verdicts[7] = TFW_HPACK_SCHEME;
+	return true;
 }

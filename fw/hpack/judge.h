@@ -54,4 +54,10 @@ u8 tfw_hpack_identify(const struct tfw_syntax *syntax, struct tfw_str name);
 enum tfw_hpack_verdict tfw_hpack_judge(const struct tfw_syntax *syntax, bool simd,
 				       u8 id, struct tfw_str value);
 
+/*
+ * Returns whether all static names keep their ids under @syntax, and spares a
+ * new connection the judging of the usual static fields: @verdicts is by index.
+ */
+bool tfw_hpack_prejudge(const struct tfw_syntax *syntax, bool simd, u8 *verdicts);
+
 #endif /* TFW_HPACK_JUDGE_H */

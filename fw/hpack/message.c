@@ -111,6 +111,8 @@ void __tfw_hpack_take(struct tfw_hpack_decoder *dec, const struct tfw_syntax *sy
 		tfw_hpack_malformed(dec, causes[verdict]);
 	} else if (verdict >= TFW_HPACK_FIRST_FAULT) {
 		tfw_hpack_refuse(dec, 400, causes[verdict]);
+	} else if (tfw_hpack_is_pseudo(verdict)) {
+		tfw_hpack_malformed(dec, "a pseudo-field is repeated or misplaced");
 	} else if (msg->nr_fields >= syntax->max_fields) {
 		tfw_hpack_refuse(dec, 431, "too many fields");
 	} else if (verdict != TFW_HPACK_APPLIED || dec->trailers ||

@@ -41,16 +41,20 @@ static __always_inline bool tfw_hpack_joins(const struct tfw_hpack_decoder *dec,
 	return verdict == TFW_HPACK_CRUMB && dec->msg->present & TFW_HAS(COOKIE);
 }
 
-static __always_inline void tfw_hpack_take_pseudo(struct tfw_hpack_decoder *dec,
-						  u32 verdict, struct tfw_str value)
+static __always_inline bool tfw_hpack_is_pseudo(u32 verdict)
+{
+	return verdict >= TFW_HPACK_SCHEME && verdict < TFW_HPACK_FIRST_FAULT;
+}
+
+/* Returns false, having done nothing, if the field may no longer come. */
+static __always_inline bool tfw_hpack_set_pseudo(struct tfw_hpack_decoder *dec,
+						 struct tfw_msg *msg, u32 verdict,
+						 struct tfw_str value)
 {
 	u32 bit = TFW_HPACK_PSEUDO(min_t(u32, verdict, TFW_HPACK_METHOD));
-	struct tfw_msg *msg = dec->msg;
 
-	if (unlikely(dec->pseudo & bit || msg->nr_fields)) {
-		tfw_hpack_malformed(dec, "a pseudo-field is repeated or misplaced");
-		return;
-	}
+	if (unlikely(dec->pseudo & bit || msg->present))
+		return false;
 	dec->pseudo |= bit;
 	if (verdict >= TFW_HPACK_METHOD) {
 		msg->method = verdict - TFW_HPACK_METHOD;
@@ -60,6 +64,7 @@ static __always_inline void tfw_hpack_take_pseudo(struct tfw_hpack_decoder *dec,
 	} else if (verdict == TFW_HPACK_AUTHORITY) {
 		msg->authority = value;
 	}
+	return true;
 }
 
 /* Takes a field that fits, and whose strings live as long as the message. */
@@ -80,9 +85,8 @@ tfw_hpack_take(struct tfw_hpack_decoder *dec, const struct tfw_syntax *syntax,
 			.value = value.data, .value_len = value.len,
 		};
 		msg->present |= BIT_ULL(id);
-	} else if (verdict >= TFW_HPACK_SCHEME && verdict < TFW_HPACK_FIRST_FAULT) {
-		tfw_hpack_take_pseudo(dec, verdict, value);
-	} else {
+	} else if (!tfw_hpack_is_pseudo(verdict) ||
+		   !tfw_hpack_set_pseudo(dec, msg, verdict, value)) {
 		__tfw_hpack_take(dec, syntax, verdict, &(struct tfw_field){
 			.name = name.data, .name_len = name.len, .id = id,
 			.value = value.data, .value_len = value.len,

@@ -26,11 +26,11 @@
 #define TFW_HPACK_OVERHEAD	32
 #define TFW_HPACK_MAX_ENTRIES	(TFW_HPACK_TABLE_SIZE / TFW_HPACK_OVERHEAD)
 #define TFW_HPACK_FIRST_DYNAMIC	(TFW_HPACK_NR_STATIC + 1)
-/* So many bytes past the end of an entry may be read. */
+/* So many bytes past the end of an entry may be read and written. */
 #define TFW_HPACK_SLACK		32
 
 struct tfw_hpack_static {
-	const char *name, *value;
+	char name[TFW_HPACK_SLACK], value[29];
 	u8 name_len, value_len, id;
 };
 
@@ -67,13 +67,7 @@ int tfw_hpack_table_alloc(struct tfw_hpack_table *table);
 void tfw_hpack_table_free(struct tfw_hpack_table *table);
 /* Evicts entries until the rest take no more than @size. */
 void tfw_hpack_table_trim(struct tfw_hpack_table *table, u32 size);
-
-/*
- * Adds an entry, which must fit max_size, to a table that has its store. The
- * caller fills in the bytes.
- */
-struct tfw_hpack_entry *tfw_hpack_table_add(struct tfw_hpack_table *table,
-					    u32 name_len, u32 value_len);
+void tfw_hpack_table_compact(struct tfw_hpack_table *table);
 
 /* The newest entry has the age 0. */
 static inline struct tfw_hpack_entry *
@@ -86,6 +80,32 @@ static inline char *tfw_hpack_text(const struct tfw_hpack_table *table,
 				   const struct tfw_hpack_entry *entry)
 {
 	return table->store->bytes + entry->at;
+}
+
+/*
+ * Adds an entry, which must fit max_size, to a table that has its store. The
+ * caller fills in the bytes.
+ */
+static __always_inline struct tfw_hpack_entry *
+tfw_hpack_table_add(struct tfw_hpack_table *table, u32 name_len, u32 value_len)
+{
+	u32 len = name_len + value_len;
+	struct tfw_hpack_entry *entry;
+
+	if (table->size + len + TFW_HPACK_OVERHEAD > table->max_size)
+		tfw_hpack_table_trim(table, table->max_size - len - TFW_HPACK_OVERHEAD);
+	if (table->tail + len > sizeof(table->store->bytes) - TFW_HPACK_SLACK)
+		tfw_hpack_table_compact(table);
+
+	table->newest++;
+	table->count++;
+	entry = tfw_hpack_entry(table, 0);
+	entry->at = table->tail;
+	entry->name_len = name_len;
+	entry->value_len = value_len;
+	table->size += len + TFW_HPACK_OVERHEAD;
+	table->tail += len;
+	return entry;
 }
 
 #endif /* TFW_HPACK_TABLE_H */

@@ -17,4 +17,5 @@ check: $(OUT)/hpack_driver
 include $(ROOT)/tools/portable.mk
 
 $(OUT)/hpack_driver: $(OUT)/tests/property/hpack_driver.o $(LIBTEMPESTA)
-	@$(CC) $(CFLAGS) -Wl,--wrap=tfw_hpack_judge -o $@ $^
+	@$(CC) $(CFLAGS) -o $@ $^ \
+		-Wl,--wrap=tfw_hpack_judge,--wrap=tfw_hpack_prejudge

@@ -21,6 +21,7 @@ static struct tfw_syntax syntax;
 static bool raw;
 
 typeof(tfw_hpack_judge) __real_tfw_hpack_judge;
+typeof(tfw_hpack_prejudge) __real_tfw_hpack_prejudge;
 
 enum tfw_hpack_verdict __wrap_tfw_hpack_judge(const struct tfw_syntax *under,
 					      bool simd, u8 id, struct tfw_str value)
@@ -28,9 +29,15 @@ enum tfw_hpack_verdict __wrap_tfw_hpack_judge(const struct tfw_syntax *under,
 	return raw ? TFW_HPACK_PLAIN : __real_tfw_hpack_judge(under, simd, id, value);
 }
 
+bool __wrap_tfw_hpack_prejudge(const struct tfw_syntax *under, bool simd,
+			       u8 *verdicts)
+{
+	return raw || __real_tfw_hpack_prejudge(under, simd, verdicts);
+}
+
 static char *word(void)
 {
-	return strtok(NULL, " \n");
+	return strtok(NULL, "\n ");
 }
 
 static struct tfw_str from_hex(char *text)
@@ -124,7 +131,7 @@ int main(void)
 
 	shim_core_start();
 	while (getline(&line, &room, stdin) > 0) {
-		const char *command = strtok(line, " \n");
+		const char *command = strtok(line, "\n ");
 
 		if (!strcmp(command, "new"))
 			start();

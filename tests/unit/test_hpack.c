@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Blocks into requests. tests/property has the codec against another one. */
+#include "fw/hpack/judge.h"
 #include "tests/unit/hpack_feed.h"
 #include "tests/unit/unit.h"
 
@@ -7,6 +8,7 @@
 /* GET, https, / and an authority. */
 #define START		"\x82\x87\x84\x01\x01h"
 #define HEAD		":method=GET|:scheme=http|:path=/|:authority=h|"
+#define UPLOAD		"content-length=12|expect=100-continue|x_forwarded_host=y"
 
 static struct tfw_hpack_decoder dec;
 static struct tfw_syntax syntax;
@@ -111,8 +113,7 @@ static size_t charged(void)
 
 TEST(request)
 {
-	CHECK_EQ(judge(":path=/a?b|:method=PUT|:authority=h:1|:scheme=https|"
-		       "content-length=12|expect=100-continue|x_forwarded_host=y", false), 0);
+	CHECK_EQ(judge(":path=/a?b|:method=PUT|:authority=h:1|:scheme=https|" UPLOAD, false), 0);
 	CHECK_EQ(out.msg.version, 20);
 	CHECK_EQ(out.msg.method, TFW_METHOD_PUT);
 	CHECK(IS(out.msg.method_name, "PUT") && IS(out.msg.target, "/a?b"));
@@ -219,6 +220,48 @@ TEST(static_ids)
 	}
 }
 
+TEST(static_verdicts_are_the_judges)
+{
+	u32 c, i, known = 0;
+
+	for (c = '!'; c <= '~'; c++) {
+		u8 verdicts[TFW_HPACK_FIRST_DYNAMIC] = {};
+
+		tfw_syntax_init_request(&syntax);
+		tfw_alphabet_set_range(&syntax.token, c, c, false);
+		tfw_alphabet_set_range(&syntax.target, c, c, false);
+		tfw_hpack_prejudge(&syntax, false, verdicts);
+		for (i = 0; i < ARRAY_SIZE(verdicts); i++) {
+			const struct tfw_hpack_static *f = &tfw_hpack_statics[i];
+
+			known += !!verdicts[i];
+			CHECK(!verdicts[i] ||
+			      verdicts[i] == tfw_hpack_judge(&syntax, false, f->id,
+							     tfw_str(f->value, f->value_len)));
+		}
+	}
+	CHECK(known);
+}
+
+TEST(runs_of_indexes_keep_the_limits)
+{
+	u32 over;
+
+	for (over = 0; over <= 1; over++) {
+		CHECK_EQ(judge(HEAD "a=b", false), 0);
+		syntax.max_fields = 3 - over;
+		PUT("\xc2\x86\x84\xbf\xbe\xbe\xbe");
+		CHECK_EQ(decode(false), over ? 431 : 0);
+
+		syntax.max_fields = 128;
+		syntax.max_head = strlen(":method: GET:scheme: http:path: /:authority: h") +
+				  20 * strlen("a: b");
+		PUT("\xc2\x86\x84\xbf");
+		put_many(0xbe, 20 + over);
+		CHECK_EQ(decode(false), over ? 431 : 0);
+	}
+}
+
 TEST(trailers)
 {
 	CHECK_EQ(judge("sum=1|content-length=x|cookie=a|cookie=b", true), 0);
@@ -261,7 +304,7 @@ TEST(eviction)
 	reconnect();
 	PUT("\x20\x3f\x25" START);	/* room for two entries of 34 */
 	put_fields("a=1|b=2");
-	PUT("\x7f\x00\x01" "3");	/* takes the name of the one it evicts */
+	PUT("\x7f\x00\x01\x33");	/* takes the name of the one it evicts */
 	CHECK_EQ(decode(false), 0);
 	PUT(START "\xbe\xbf");
 	CHECK_EQ(decode(false), 0);
@@ -309,7 +352,7 @@ TEST(limits)
 
 		n = syntax.max_head - strlen("GET / HTTP/1.1\r\nHost: h\r\na: \r\n\r\n");
 		n = over ? n + 1 : n - 20;
-		PUT(START "\x00\x01" "a");
+		PUT(START "\x00\x01x");
 		put_length(n);
 		put_many('x', n);
 		CHECK_EQ(decode(false), over ? 431 : 0);
@@ -332,7 +375,7 @@ TEST(expansion_is_counted_and_not_stored)
 	u32 i;
 
 	reconnect();
-	PUT(START "\x40\x01" "a");
+	PUT(START "\x40\x01x");
 	put_length(4000);
 	put_many('x', 4000);
 	put_many(0xbe, 1000);
@@ -354,7 +397,7 @@ TEST(memory_follows_what_has_arrived)
 
 	reconnect();
 	idle = charged();
-	PUT(START "\x40\x01" "a\x7f\xff\xff\xff\x7f");
+	PUT(START "\x40\x01x\x7f\xff\xff\xff\x7f");
 	put_many('x', 100);
 	feed = take_feed(false);
 	feed_block(&dec, &feed, &out);

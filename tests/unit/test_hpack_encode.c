@@ -97,7 +97,8 @@ TEST(secrets_are_never_indexed)
 		reconnect(0);
 		add(cases[i].id, tfw_field_names[cases[i].id].data, cases[i].value);
 		encode(&enc);
-		CHECK_EQ(encode(&enc).data[0], cases[i].secret ? 0x1f : 0xbe);
+		CHECK_EQ(encode(&enc).data[0] >> 4 == 1, cases[i].secret);
+		CHECK_EQ(enc.table.count, !cases[i].secret);
 	}
 }
 

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,6 +14,7 @@
 
 #define ROUNDS		2000
 #define RUN_NS		50000
+#define ROW_NS		1.5e9	/* ends a row of long runs early */
 #define MAX_INPUT	(16 * 1024)
 #define MAX_CONTENDERS	8
 
@@ -29,6 +31,11 @@ static const struct contender parsers[] = {
 	{ "avx2", parse_avx2 }, { "scalar", parse_scalar },
 	{ "picohttpparser", parse_pico }, { "llhttp", parse_llhttp },
 	{ "nginx", parse_nginx }, {}
+};
+
+static const struct contender decoders[] = {
+	{ "avx2", hpack_avx2 }, { "scalar", hpack_scalar },
+	{ "nghttp2", hpack_nghttp2 }, { "ls-hpack", hpack_ls }, {}
 };
 
 static const struct contender spans[] = {
@@ -72,12 +79,13 @@ static void print_heading(const char *title, const struct contender *c)
 static void print_row(const char *label, const struct contender *list,
 		      const struct input *in, size_t result)
 {
-	double best[MAX_CONTENDERS];
+	double best[MAX_CONTENDERS], per = in->blocks ? in->blocks->nr : 1;
+	double start = now();
 	int round, i;
 
 	for (i = 0; list[i].name; i++)
 		best[i] = time_run(&list[i], in, 10, result);
-	for (round = 0; round < ROUNDS; round++) {
+	for (round = 0; round < ROUNDS && now() - start < ROW_NS; round++) {
 		for (i = 0; list[i].name; i++) {
 			double ns = time_run(&list[i], in, RUN_NS / best[i] + 1, result);
 
@@ -85,23 +93,31 @@ static void print_row(const char *label, const struct contender *list,
 				best[i] = ns;
 		}
 	}
-	printf("%-26s %8.1f", label, best[0]);
+	printf("%-26s %8.1f", label, best[0] / per);
 	for (i = 1; list[i].name; i++)
-		printf(" %8.1f %6.2fx", best[i], best[i] / best[0]);
+		printf(" %8.1f %6.2fx", best[i] / per, best[i] / best[0]);
 	putchar('\n');
+}
+
+static size_t load(const char *path)
+{
+	FILE *file = fopen(path, "rb");
+	size_t len;
+
+	if (!file)
+		err(1, "%s", path);
+	len = fread(data, 1, sizeof(data) - 1, file);
+	data[len] = '\0';
+	fclose(file);
+	return len;
 }
 
 static void time_request(const char *path)
 {
-	struct input in = { .data = data };
-	FILE *file = fopen(path, "rb");
+	struct input in = { .data = data, .len = load(path) };
 	size_t lines = 0, i;
 	char label[64];
 
-	if (!file)
-		err(1, "%s", path);
-	in.len = fread(data, 1, sizeof(data), file);
-	fclose(file);
 	for (i = 0; i < in.len; i++)
 		lines += data[i] == '\n';
 
@@ -112,6 +128,22 @@ static void time_request(const char *path)
 	in.piece = 64;
 	snprintf(label, sizeof(label), "  in pieces of %zu bytes", in.piece);
 	print_row(label, parsers, &in, lines - 2);
+}
+
+/* Setting up and freeing a decoder is timed too, once for each connection. */
+static void time_blocks(const char *path)
+{
+	static struct blocks blocks;
+	struct input in = { .len = load(path), .blocks = &blocks };
+	char label[64];
+
+	make_blocks(&blocks, data, 1, 0);
+	snprintf(label, sizeof(label), "%s, first", basename(path));
+	print_row(label, decoders, &in, blocks.nr);
+	make_blocks(&blocks, data, MAX_BLOCKS, 0);
+	print_row("  repeated", decoders, &in, blocks.nr);
+	make_blocks(&blocks, data, MAX_BLOCKS, 1);
+	print_row("  varied", decoders, &in, blocks.nr);
 }
 
 static void time_strings(const char *title, const struct contender *list)
@@ -137,18 +169,36 @@ static void time_strings(const char *title, const struct contender *list)
 	}
 }
 
+static int wanted(const char *part)
+{
+	const char *only = getenv("ONLY");
+
+	return !only || !*only || !strcmp(only, part);
+}
+
 int main(int argc, char **argv)
 {
+	int i;
+
 	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
 		errx(1, "this CPU lacks AVX2 or BMI2");
 	tempesta_init(URI_BYTES);
 
-	printf("Nanoseconds, the best of %d runs, and as a multiple of avx2's.\n",
+	printf("Nanoseconds, the best of up to %d runs, and as a multiple of avx2's.\n",
 	       ROUNDS);
-	print_heading("Request", parsers);
-	while (*++argv)
-		time_request(*argv);
-	time_strings("Alphabet span, bytes", spans);
-	time_strings("Case compare, bytes", compares);
+	if (wanted("Request")) {
+		print_heading("Request", parsers);
+		for (i = 1; i < argc; i++)
+			time_request(argv[i]);
+	}
+	if (wanted("HPACK")) {
+		print_heading("HPACK block", decoders);
+		for (i = 1; i < argc; i++)
+			time_blocks(argv[i]);
+	}
+	if (wanted("Strings")) {
+		time_strings("Alphabet span, bytes", spans);
+		time_strings("Case compare, bytes", compares);
+	}
 	return 0;
 }

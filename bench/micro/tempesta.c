@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "bench/micro/micro.h"
+#include "fw/hpack.h"
 #include "fw/http_parser.h"
 #include "fw/str_simd.h"
 
 static struct tfw_syntax syntax;
 static struct tfw_alphabet alphabet;
+static struct tfw_field fields[128];
+static u64 space[SZ_16K];
 
 void tempesta_init(const char *set)
 {
@@ -19,10 +22,18 @@ void *tfw_arena_grow(struct tfw_arena *arena, size_t size)
 	return NULL;
 }
 
+void *tfw_mem_alloc(size_t size)
+{
+	return malloc(size);
+}
+
+void tfw_mem_free(void *p, size_t size)
+{
+	free(p);
+}
+
 static __always_inline size_t parse(const struct input *in, size_t turns, bool simd)
 {
-	static struct tfw_field fields[128];
-	static u64 space[SZ_16K];
 	struct tfw_parser parser;
 	struct tfw_arena arena;
 	struct tfw_msg msg;
@@ -54,6 +65,38 @@ size_t parse_avx2(const struct input *in, size_t turns)
 size_t parse_scalar(const struct input *in, size_t turns)
 {
 	return parse(in, turns, false);
+}
+
+static size_t decode(const struct blocks *blocks, size_t turns, bool simd)
+{
+	struct tfw_hpack_decoder dec;
+	struct tfw_arena arena;
+	size_t sum = 0, at, i;
+	struct tfw_msg msg;
+
+	while (turns--) {
+		tfw_hpack_decoder_init(&dec);
+		for (i = 0, at = 0; i < blocks->nr; at = blocks->ends[i++]) {
+			tfw_msg_init(&msg, fields, ARRAY_SIZE(fields));
+			tfw_arena_init(&arena, space, sizeof(space));
+			tfw_hpack_begin(&dec, &msg, &arena, false);
+			sum += !tfw_hpack_decode(&dec, &syntax, simd, blocks->data + at,
+						 blocks->ends[i] - at) &&
+			       !tfw_hpack_end(&dec, &syntax) && !dec.status;
+		}
+		tfw_hpack_decoder_free(&dec);
+	}
+	return sum;
+}
+
+size_t hpack_avx2(const struct input *in, size_t turns)
+{
+	return decode(in->blocks, turns, true);
+}
+
+size_t hpack_scalar(const struct input *in, size_t turns)
+{
+	return decode(in->blocks, turns, false);
 }
 
 size_t span_avx2(const struct input *in, size_t turns)

@@ -8,6 +8,7 @@
 #define TFW_CONFIG_H
 
 #include "fw/accept.h"
+#include "fw/proxy/cache/conf.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
 #include "lib/region.h"
@@ -46,11 +47,20 @@ struct tfw_group_conf {
 	struct tfw_group *group;	/* run time */
 };
 
+/* See route.h. */
+struct tfw_vhosts {
+	const struct tfw_vhost *fallback;	/* "default", if it has a group */
+	const struct tfw_vhost **slots;		/* the others, hashed; or NULL */
+	u32 mask;
+};
+
 struct tfw_config {
 	struct tfw_settings settings;
 	struct list_head listens;
 	struct list_head groups;
 	struct tfw_group_conf *default_group;
+	struct tfw_vhosts vhosts;
+	struct tfw_cache_conf cache;
 	u32 request_buffer;
 	u32 response_buffer;
 	struct tfw_region memory;	/* holds all that the above point to */

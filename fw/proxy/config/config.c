@@ -9,6 +9,7 @@ static struct tfw_config *new_config(void)
 		return NULL;
 	INIT_LIST_HEAD(&config->listens);
 	INIT_LIST_HEAD(&config->groups);
+	config->cache.ttl = TFW_NO_TTL;
 	tfw_syntax_init_request(&config->settings.request);
 	tfw_syntax_init_response(&config->settings.response);
 	return config;
@@ -28,12 +29,16 @@ static int read_config(struct tfw_cfg_reader *r, const char *path)
 	if (!r->config)
 		return -ENOMEM;
 	r->directives = tfw_directives;
+	r->block = r->blocks;
 	r->blocks->objects[TFW_CFG_OBJECT_config] = r->config;
 	r->blocks->objects[TFW_CFG_OBJECT_group_conf] = &r->top_group;
 
-	return tfw_cfg_read(r, path) ?:
+	return tfw_cfg_start_vhosts(r) ?:
+	       tfw_cfg_read(r, path) ?:
 	       finish_limits(r->config) ?:
 	       tfw_cfg_finish_origins(r) ?:
+	       tfw_cfg_finish_vhosts(r) ?:
+	       tfw_cfg_finish_cache(r) ?:
 	       tfw_cfg_finish_listens(r);
 }
 

@@ -11,6 +11,7 @@
 
 #define WORDS(...)	((const char *const []){ __VA_ARGS__, NULL })
 #define VALUES(lo, hi)	.min_values = lo, .max_values = hi
+#define LIST(lo)	VALUES(lo, TFW_CFG_VALUES_MAX)
 #define CONFIG(member)	TFW_CFG_MEMBER(config, member)
 #define GROUP(member)	TFW_CFG_MEMBER(group_conf, member)
 /* msecs_to_jiffies() takes anything above INT_MAX to mean never. */
@@ -56,6 +57,43 @@ const struct tfw_directive tfw_directives[] = {
 	{ "server_read_timeout", G | S, TIMEOUT, .preset = "60s",
 	  GROUP(read_timeout) },
 
+	/* Routing */
+	{ "vhost", G, "NAME", VALUES(1, 1), .repeats = true,
+	  .opens = TFW_CFG_VHOST, .read = tfw_cfg_vhost,
+	  .close = tfw_cfg_close_vhost },
+	{ "location", G | V, "OP STRING", VALUES(2, 2), .repeats = true,
+	  .unsupported = WORDS("~"), .opens = TFW_CFG_LOCATION,
+	  .read = tfw_cfg_location },
+	{ "proxy_pass", G | V | L, "GROUP", VALUES(1, 1),
+	  .unsupported = WORDS("backup"), .read = tfw_cfg_proxy_pass },
+
+	/* Cache */
+	{ "cache", G, "0|1|2", VALUES(1, 1), .preset = "2", .read = tfw_cfg_cache },
+	{ "cache_size", G, TFW_CFG_SIZE(SZ_16M, 128ULL * SZ_1G), .preset = "256M",
+	  CONFIG(cache.size) },
+	{ "cache_max_object_size", G, TFW_CFG_SIZE(1, SZ_1G), .preset = "32M",
+	  CONFIG(cache.max_object) },
+	{ "cache_methods", G, "METHOD...", LIST(1), .read = tfw_cfg_cache_methods },
+	{ "cache_ttl", G, TFW_CFG_TIME(0, 1000ULL * INT_MAX), CONFIG(cache.ttl) },
+	{ "cache_purge", G, "[invalidate|immediate]", VALUES(0, 1),
+	  .read = tfw_cfg_cache_purge },
+	{ "cache_purge_acl", G, "IP[/LEN]...", LIST(1),
+	  .read = tfw_cfg_cache_purge_acl },
+	{ "cache_fulfill", G | V | L, "OP STRING...", LIST(2), .repeats = true,
+	  .unsupported = WORDS("~"), .read = tfw_cfg_cache_fulfill },
+	{ "cache_bypass", G | V | L, "OP STRING...", LIST(2), .repeats = true,
+	  .unsupported = WORDS("~"), .read = tfw_cfg_cache_bypass },
+	{ "cache_control_ignore", G | V | L, "DIRECTIVE...", LIST(1),
+	  .repeats = true, .read = tfw_cfg_cache_control_ignore },
+	{ "cache_resp_hdr_del", G | V | L, "NAME...", LIST(1), .repeats = true,
+	  .read = tfw_cfg_cache_resp_hdr_del },
+	{ "cache_key_ignore_query", G | V | L, "NAME...", LIST(1),
+	  .repeats = true, .read = tfw_cfg_cache_key_ignore_query },
+	{ "cache_use_stale", G | V | L, "STATUS...", LIST(1),
+	  .read = tfw_cfg_cache_use_stale },
+	{ "cache_with_cookies", G | V | L, "[BOOL]", VALUES(0, 1),
+	  .read = tfw_cfg_cache_with_cookies },
+
 	/* Ignored */
 	{ "cache_db", G, "PATH", VALUES(1, 1), .read = tfw_cfg_ignore },
 	{ "client_db", G, "PATH", VALUES(1, 1), .read = tfw_cfg_ignore },
@@ -93,9 +131,6 @@ const struct tfw_directive tfw_directives[] = {
 	{ "timeout", HEALTH },
 
 	/* Not supported: routing and edits */
-	{ "vhost", G },
-	{ "location", G | V },
-	{ "proxy_pass", V | L },
 	{ "nonidempotent", G | V | L },
 	{ "req_hdr_add", G | V | L },
 	{ "req_hdr_set", G | V | L },
@@ -150,19 +185,6 @@ const struct tfw_directive tfw_directives[] = {
 	{ "http_xff_brange", G },
 	{ "http_cookie_brange", G },
 	{ "http_etag_brange", G },
-
-	/* Not supported: cache */
-	{ "cache", G },
-	{ "cache_size", G },
-	{ "cache_methods", G },
-	{ "cache_ttl", G },
-	{ "cache_purge", G },
-	{ "cache_purge_acl", G },
-	{ "cache_fulfill", G | V | L },
-	{ "cache_bypass", G | V | L },
-	{ "cache_control_ignore", G | V | L },
-	{ "cache_resp_hdr_del", G | V | L },
-	{ "cache_use_stale", G | V | L },
 
 	/* Not supported: sessions */
 	{ "sticky", G | V },

@@ -30,6 +30,7 @@ enum tfw_cfg_scope {
 enum tfw_cfg_object {
 	TFW_CFG_OBJECT_config,
 	TFW_CFG_OBJECT_group_conf,
+	TFW_CFG_OBJECT_cfg_level,
 	TFW_CFG_NR_OBJECTS
 };
 
@@ -73,7 +74,43 @@ int tfw_cfg_finish_listens(struct tfw_cfg_reader *r);
 int tfw_cfg_server(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_group(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_close_group(struct tfw_cfg_reader *r);
+struct tfw_group_conf *tfw_cfg_find_group(const struct tfw_cfg_reader *r,
+					  struct tfw_str name);
 int tfw_cfg_finish_origins(struct tfw_cfg_reader *r);
+
+/* vhosts.c */
+int tfw_cfg_start_vhosts(struct tfw_cfg_reader *r);
+int tfw_cfg_vhost(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_close_vhost(struct tfw_cfg_reader *r);
+int tfw_cfg_location(struct tfw_cfg_reader *r,
+		     const struct tfw_cfg_entry *entry);
+int tfw_cfg_proxy_pass(struct tfw_cfg_reader *r,
+		       const struct tfw_cfg_entry *entry);
+int tfw_cfg_finish_vhosts(struct tfw_cfg_reader *r);
+
+/* caching.c */
+int tfw_cfg_cache(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_methods(struct tfw_cfg_reader *r,
+			  const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_purge(struct tfw_cfg_reader *r,
+			const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_purge_acl(struct tfw_cfg_reader *r,
+			    const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_fulfill(struct tfw_cfg_reader *r,
+			  const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_bypass(struct tfw_cfg_reader *r,
+			 const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_control_ignore(struct tfw_cfg_reader *r,
+				 const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_resp_hdr_del(struct tfw_cfg_reader *r,
+			       const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_key_ignore_query(struct tfw_cfg_reader *r,
+				   const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_use_stale(struct tfw_cfg_reader *r,
+			    const struct tfw_cfg_entry *entry);
+int tfw_cfg_cache_with_cookies(struct tfw_cfg_reader *r,
+			       const struct tfw_cfg_entry *entry);
+int tfw_cfg_finish_cache(struct tfw_cfg_reader *r);
 
 /* ignored.c */
 int tfw_cfg_ignore(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/config/value.h"
+#include "fw/str.h"
 
 #define SERVERS_MAX	10000
 #define GROUP_NAME_MAX	128
@@ -108,23 +109,37 @@ static bool is_group_name(struct tfw_str name)
 	return true;
 }
 
+static struct tfw_str key_of(char *lower, struct tfw_str name)
+{
+	u32 i;
+
+	for (i = 0; i < name.len; i++)
+		lower[i] = tfw_lower(name.data[i]);
+	return tfw_str(lower, name.len);
+}
+
+struct tfw_group_conf *tfw_cfg_find_group(const struct tfw_cfg_reader *r,
+					  struct tfw_str name)
+{
+	char lower[GROUP_NAME_MAX];
+
+	if (name.len > GROUP_NAME_MAX)
+		return NULL;
+	return tfw_dict_find(&r->groups, key_of(lower, name));
+}
+
 int tfw_cfg_group(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 {
 	const struct tfw_cfg_token *name = entry->values;
 	struct tfw_group_conf *group;
 	char lower[GROUP_NAME_MAX];
-	struct tfw_str key = tfw_str(lower, name->text.len);
-	u32 i;
+	struct tfw_str key;
 
 	if (!is_group_name(name->text))
 		return tfw_cfg_fail(r, &name->place,
 				    "%s can't name a group: use 1 to %d bytes, with no '/', control character or leading '.'",
 				    tfw_cfg_quote(r, name->text), GROUP_NAME_MAX);
-	for (i = 0; i < key.len; i++) {
-		char c = name->text.data[i];
-
-		lower[i] = c >= 'A' && c <= 'Z' ? c | 0x20 : c;
-	}
+	key = key_of(lower, name->text);
 	group = tfw_dict_find(&r->groups, key);
 	if (group)
 		return tfw_cfg_fail(r, &name->place,
@@ -169,9 +184,11 @@ int tfw_cfg_finish_origins(struct tfw_cfg_reader *r)
 				    "no server to pass requests to: add a line such as \"server 127.0.0.1:8080;\"");
 
 	first = list_first_entry(&config->groups, struct tfw_group_conf, link);
-	if (r->groups.nr_items > 1)
+	if (r->groups.nr_items > 1 && !r->has_proxy_pass)
 		return tfw_cfg_fail(r, &list_next_entry(first, link)->place,
 				    "there are several groups and none is named \"default\", the one that gets the requests");
-	config->default_group = first;
+	/* Beside named vhosts, a lone group is theirs and not for any Host. */
+	if (r->groups.nr_items == 1 && !r->nr_named_vhosts)
+		config->default_group = first;
 	return 0;
 }

@@ -166,6 +166,8 @@ static int read_arguments(struct tfw_cfg_reader *r)
 	case TFW_CFG_CLOSE:
 		return fail_unfinished(r, &r->previous);
 	default:
+		if (is_among(r->token.text, d->unsupported))
+			return fail_unsupported(r, &r->token);
 		if (r->token.kind != (d->opens ? TFW_CFG_OPEN : TFW_CFG_SEMICOLON))
 			return fail_syntax(r, "unexpected", &r->token);
 		if (r->entry.nr_values < d->min_values)

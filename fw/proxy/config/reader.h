@@ -9,6 +9,7 @@
  *   reader.c      tokens into entries and blocks, checked against the table
  *   directives.c  the table, whose handlers are in one file a topic
  *   value.c       a token into a number, a time or an address
+ *   pattern.c     two tokens into a pattern for targets
  */
 #ifndef TFW_CONFIG_READER_H
 #define TFW_CONFIG_READER_H
@@ -16,6 +17,7 @@
 #include "fw/proxy/config.h"
 #include "fw/proxy/config/directives.h"
 #include "fw/proxy/config/lexer.h"
+#include "fw/proxy/route.h"
 #include "lib/dict.h"
 #include "lib/text.h"
 
@@ -49,6 +51,18 @@ struct tfw_cfg_block {
 	struct tfw_place seen_at[TFW_DIRECTIVES_MAX];
 };
 
+/* The top level, a vhost or a location: what inherits when the file has ended. */
+struct tfw_cfg_level {
+	struct list_head link;
+	const struct tfw_cfg_level *outer;
+	struct tfw_place place;		/* at the top, of its first location */
+	struct tfw_vhost *vhost;
+	struct tfw_location *location;	/* what its directives set */
+	bool passes;			/* it has a proxy_pass */
+	bool sets_use_stale;
+	bool sets_with_cookies;
+};
+
 struct tfw_cfg_reader {
 	const struct tfw_directive *directives;
 	struct tfw_config *config;
@@ -70,10 +84,27 @@ struct tfw_cfg_reader {
 	struct tfw_dict servers;	/* places, by group and address */
 	struct tfw_group_conf top_group; /* what the top level says of origins */
 
+	struct list_head levels;	/* each comes after its outer one */
+	struct tfw_dict vhosts;		/* levels, by name */
+	struct tfw_dict locations;	/* levels, by vhost and pattern */
+	u32 nr_named_vhosts;		/* "default" is not counted */
+	u32 nr_patterns;
+	bool has_proxy_pass;
+
+	bool cache_on;
+	bool has_cache_fulfill;
+	u32 nr_cache_names;
+	struct tfw_place purge_place, purge_acl_place;
+
 	struct tfw_config_error *error;
 	char phrases[4][192];
 	u32 nr_phrases;
 };
+
+static inline struct tfw_cfg_level *tfw_cfg_level(const struct tfw_cfg_reader *r)
+{
+	return r->block->objects[TFW_CFG_OBJECT_cfg_level];
+}
 
 /* Applies the presets, then reads @path and all that it includes. */
 int tfw_cfg_read(struct tfw_cfg_reader *r, const char *path);

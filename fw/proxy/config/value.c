@@ -197,6 +197,44 @@ int tfw_cfg_port_or_addr(struct tfw_cfg_reader *r,
 	return 0;
 }
 
+int tfw_cfg_addr_set(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
+		     struct tfw_addr_set *set)
+{
+	struct tfw_cidr cidr;
+	u32 i;
+
+	for (i = 0; i < entry->nr_values; i++) {
+		const struct tfw_cfg_token *value = &entry->values[i];
+
+		if (tfw_cidr_parse(&cidr, value->text))
+			return tfw_cfg_fail(r, &value->place,
+					    "%s is not an address or network such as 192.0.2.1, 10.0.0.0/8 or fd00::/16",
+					    tfw_cfg_quote(r, value->text));
+		if (tfw_addr_set_add(set, &r->config->memory, &cidr))
+			return -ENOMEM;
+		cond_resched();
+	}
+	tfw_addr_set_finish(set);
+	return 0;
+}
+
+bool tfw_cfg_is_status(struct tfw_str text, u32 *first, u32 *last)
+{
+	const char *p = text.data;
+
+	if (text.len < 2 || p[0] < '1' || p[0] > '5')
+		return false;
+	*first = (p[0] - '0') * 100;
+	*last = *first + 99;
+	if (text.len == 2)
+		return p[1] == '*';
+	if (text.len > 3 || !isdigit(p[1]) || !isdigit(p[2]))
+		return false;
+	*first += (p[1] - '0') * 10 + p[2] - '0';
+	*last = *first;
+	return true;
+}
+
 static void store(struct tfw_cfg_reader *r, const struct tfw_directive *d, u64 n)
 {
 	void *member = r->block->objects[d->object] + d->offset;

@@ -25,6 +25,19 @@ int tfw_cfg_addr(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,
 /* A port alone, which means 0.0.0.0, or an address. */
 int tfw_cfg_port_or_addr(struct tfw_cfg_reader *r,
 			 const struct tfw_cfg_token *token, struct tfw_addr *addr);
+/* All the values of @entry, each an IP[/LEN]. */
+int tfw_cfg_addr_set(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
+		     struct tfw_addr_set *set);
+/* Whether @text is a status, "404", or a class, "4*". Reports nothing. */
+bool tfw_cfg_is_status(struct tfw_str text, u32 *first, u32 *last);
+
+/* pattern.c */
+int tfw_cfg_pattern(struct tfw_cfg_reader *r, const struct tfw_cfg_token *op,
+		    const struct tfw_cfg_token *string,
+		    struct tfw_pattern *pattern);
+/* Copies @text into the configuration, in lower case. */
+int tfw_cfg_keep_lower(struct tfw_cfg_reader *r, struct tfw_str text,
+		       struct tfw_str *kept);
 
 /* Handlers that store an entry's value in the member that its row names. */
 int tfw_cfg_set_integer(struct tfw_cfg_reader *r,

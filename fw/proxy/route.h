@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which vhost and location a request is for. The configuration owns them, and
+ * they never change. Runs on a core, outside FPU sections.
+ */
+#ifndef TFW_ROUTE_H
+#define TFW_ROUTE_H
+
+#include "fw/msg.h"
+#include "fw/proxy/config.h"
+
+enum tfw_match {
+	TFW_MATCH_ANY,
+	TFW_MATCH_EQ,
+	TFW_MATCH_PREFIX,
+	TFW_MATCH_SUFFIX,
+};
+
+/* Its parts are those of a struct tfw_target, in lower case. */
+struct tfw_pattern {
+	struct tfw_str path, query;
+	enum tfw_match match;
+};
+
+struct tfw_cache_rule {
+	struct tfw_pattern pattern;
+	bool fulfill;
+};
+
+struct tfw_cache_rules {
+	struct tfw_cache_rule *rules;
+	u32 nr;
+};
+
+/* A vhost has one of these for requests that match none of its own. */
+struct tfw_location {
+	const struct tfw_vhost *vhost;
+	const struct tfw_group_conf *group;
+	struct tfw_cache_policy cache;
+	struct tfw_pattern pattern;
+	struct tfw_cache_rules cache_rules;	/* tried before the vhost's */
+};
+
+struct tfw_vhost {
+	struct tfw_str name;		/* in lower case */
+	const struct tfw_location **locations;
+	u32 nr_locations;
+	struct tfw_location rest;	/* its cache rules are the vhost's */
+};
+
+struct tfw_route {
+	const struct tfw_location *location;
+	bool cacheable;			/* by cache_fulfill and cache_bypass */
+};
+
+/* Returns 0, -ENOENT if no vhost takes @request, or -ENOMEM. */
+int tfw_route(struct tfw_route *route, const struct tfw_config *config,
+	      const struct tfw_msg *request, struct tfw_arena *arena);
+
+/* What a vhost's name is compared with: no port, and no final dot. */
+struct tfw_str tfw_route_host(struct tfw_str authority);
+
+/* For the reader, which has left most of the slots free. */
+void tfw_vhosts_add(struct tfw_vhosts *vhosts, const struct tfw_vhost *vhost);
+
+#endif /* TFW_ROUTE_H */

@@ -11,7 +11,7 @@ MAKEFLAGS	+= --no-print-directory
 VM		= scripts/vm run --kernel $(KERNEL)
 
 .PHONY: module run test test-unit test-self test-e2e conformance \
-	conformance-h2 fuzz bench bench-micro bench-load lint clean help
+	conformance-h2 conformance-cache fuzz bench bench-micro bench-load lint clean help
 
 # BTF is left out because it would need pahole.
 module: ## Build tempesta.ko against KDIR (the default)
@@ -34,8 +34,9 @@ test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
 	@$(MAKE) test-e2e
 
 test-unit: ## Unit and property tests, in user space
-	@scripts/deps build test
+	@scripts/deps build test python
 	$(MAKE) -C tests/unit check
+	$(MAKE) -C tests/property check
 
 test-self: ## Self-tests, in the guest's kernel
 	@scripts/deps vm
@@ -45,7 +46,7 @@ test-e2e: ## End-to-end tests; PYTEST_ARGS go to pytest
 	@scripts/deps vm test python
 	$(VM) --cpus 2 -- $(PYTHON) -m pytest tests/e2e $(PYTEST_ARGS)
 
-conformance: conformance-h2 ## Outside test suites, against the loaded module
+conformance: conformance-h2 conformance-cache ## Outside test suites, against the loaded module
 
 conformance-h2: ## h2spec
 	@scripts/deps vm test go
@@ -54,6 +55,12 @@ conformance-h2: ## h2spec
 	H2SPEC=$(CURDIR)/build/h2spec \
 		$(VM) --config tests/conformance/h2spec/tempesta.conf -- \
 		tests/conformance/h2spec/run.sh
+
+conformance-cache: ## The HTTP caching tests, with nginx and Varnish beside it
+	@scripts/deps vm test varnish node
+	@tests/conformance/cache/run.sh --fetch
+	$(VM) --config tests/conformance/cache/tempesta.conf -- \
+		tests/conformance/cache/run.sh
 
 fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	@scripts/deps build fuzz

@@ -26,7 +26,9 @@ struct tfw_core {
 	struct tfw_generation *generation;
 	const struct tfw_settings *settings;
 	unsigned int id;
+	bool stopping;			/* no connection may be opened */
 	bool in_simd;
+	u8 atomic;			/* held locks and RCU sections that allocate */
 
 	/* slab.c, buf.c */
 	long credit;			/* charged, and not yet spent */

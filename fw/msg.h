@@ -130,7 +130,10 @@ struct tfw_msg {
 		struct tfw_str method_name;
 		struct tfw_str reason;
 	};
-	struct tfw_str target;	/* path and query as sent, or "*" */
+	union {
+		struct tfw_str target;	/* path and query as sent, or "*" */
+		const struct tfw_frozen *frozen; /* more of a response's fields */
+	};
 	struct tfw_str authority; /* host and port as sent; may be empty */
 };
 
@@ -172,6 +175,16 @@ static inline int tfw_msg_add(struct tfw_msg *msg, struct tfw_arena *arena,
 	return 0;
 }
 
+/* The same, with copies of the strings of @field. */
+int tfw_msg_add_copy(struct tfw_msg *msg, struct tfw_arena *arena,
+		     const struct tfw_field *field);
+/* Makes the fresh @msg a copy, wholly in @arena, of a request without a body. */
+int tfw_msg_copy_request(struct tfw_msg *msg, struct tfw_arena *arena,
+			 const struct tfw_msg *from);
+
+/* The bytes in the values of the fields @id, and one more for each. */
+u32 tfw_msg_values_len(const struct tfw_msg *msg, enum tfw_field_id id);
+
 /* What this hop adds to Via. */
 static inline struct tfw_str tfw_msg_via(const struct tfw_msg *msg)
 {
@@ -181,14 +194,21 @@ static inline struct tfw_str tfw_msg_via(const struct tfw_msg *msg)
 				    TFW_STR("1.0 tempesta");
 }
 
-/* Whether sending a request twice does no more than once (RFC 9110, 9.2.2). */
-static inline bool tfw_msg_idempotent(const struct tfw_msg *msg)
+/* Whether a request only reads (RFC 9110, section 9.2.1). */
+static inline bool tfw_msg_safe(const struct tfw_msg *msg)
 {
 	return BIT(msg->method) &
 	       (BIT(TFW_METHOD_GET) | BIT(TFW_METHOD_HEAD) |
-		BIT(TFW_METHOD_OPTIONS) | BIT(TFW_METHOD_PROPFIND) |
-		BIT(TFW_METHOD_PUT) | BIT(TFW_METHOD_DELETE)) &&
+		BIT(TFW_METHOD_OPTIONS) | BIT(TFW_METHOD_PROPFIND)) &&
 	       !(msg->present & TFW_HAS(METHOD_OVERRIDE));
+}
+
+/* Whether sending a request twice does no more than once (RFC 9110, 9.2.2). */
+static inline bool tfw_msg_idempotent(const struct tfw_msg *msg)
+{
+	return tfw_msg_safe(msg) ||
+	       ((msg->method == TFW_METHOD_PUT || msg->method == TFW_METHOD_DELETE) &&
+		!(msg->present & TFW_HAS(METHOD_OVERRIDE)));
 }
 
 /* Whether a response ends with its head, whatever its fields say. */

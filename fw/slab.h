@@ -13,6 +13,7 @@
 /* A core draws on the limit in steps, so it rarely writes the shared sum. */
 #define TFW_CREDIT_STEP		SZ_128K
 
+/* What the cache, which keeps its own count, leaves of the module's limit. */
 extern unsigned long tfw_mem_limit;
 extern atomic_long_t tfw_mem_used;
 
@@ -61,7 +62,7 @@ static inline bool tfw_mem_scarce(void)
 /* Flags that never wait long, and never call the OOM killer. */
 static inline gfp_t tfw_gfp(void)
 {
-	if (tfw_core()->in_simd)
+	if (tfw_core()->in_simd || tfw_core()->atomic)
 		return GFP_ATOMIC | __GFP_NOMEMALLOC | __GFP_NOWARN;
 	return GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN;
 }

@@ -7,8 +7,11 @@
 #define TFW_STATS_H
 
 #define TFW_STATS(X)							\
+	X(CACHE_HITS, "Cache hits")					\
+	X(CACHE_MISSES, "Cache misses")					\
 	X(CLIENT_RECEIVED, "Client messages received")			\
 	X(CLIENT_FORWARDED, "Client messages forwarded")		\
+	X(CLIENT_FROM_CACHE, "Client messages served from cache")	\
 	X(CLIENT_MALFORMED, "Client messages parsing errors")		\
 	X(CLIENT_FILTERED, "Client messages filtered out")		\
 	X(CLIENT_ERRORS, "Client messages other errors")		\

@@ -6,6 +6,11 @@ static void ignore_head(struct tfw_stream *stream, const struct tfw_msg *head,
 {
 }
 
+static void ignore_whole(struct tfw_stream *stream, const struct tfw_msg *head,
+			 struct tfw_str body)
+{
+}
+
 static void ignore_data(struct tfw_stream *stream, struct tfw_buf *data)
 {
 	tfw_buf_clear(data);
@@ -22,6 +27,7 @@ static void ignore(struct tfw_stream *stream)
 
 const struct tfw_stream_ops tfw_no_codec = {
 	.send_head	= ignore_head,
+	.send_whole	= ignore_whole,
 	.send_data	= ignore_data,
 	.send_end	= ignore_end,
 	.resume		= ignore,

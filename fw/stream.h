@@ -36,6 +36,8 @@ struct tfw_stream;
 struct tfw_stream_ops {
 	void (*send_head)(struct tfw_stream *stream, const struct tfw_msg *head,
 			  const struct tfw_buf *backing, bool end);
+	void (*send_whole)(struct tfw_stream *stream, const struct tfw_msg *head,
+			   struct tfw_str body);
 	void (*send_data)(struct tfw_stream *stream, struct tfw_buf *data);
 	void (*send_end)(struct tfw_stream *stream,
 			 const struct tfw_msg *trailers);
@@ -95,6 +97,14 @@ static inline void tfw_stream_send_head(struct tfw_stream *stream,
 					const struct tfw_buf *backing, bool end)
 {
 	stream->ops->send_head(stream, head, backing, end);
+}
+
+/* Sends a client a head that has TFW_MSG_LENGTH, and a copy of its short body. */
+static inline void tfw_stream_send_whole(struct tfw_stream *stream,
+					 const struct tfw_msg *head,
+					 struct tfw_str body)
+{
+	stream->ops->send_whole(stream, head, body);
 }
 
 /* Takes all of @data. */

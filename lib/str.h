@@ -23,6 +23,12 @@ static inline bool tfw_str_eq(struct tfw_str a, struct tfw_str b)
 	return a.len == b.len && (!a.len || !memcmp(a.data, b.data, a.len));
 }
 
+/* Copies @s, and returns where it ends. */
+static inline char *tfw_str_put(char *to, struct tfw_str s)
+{
+	return s.len ? (char *)memcpy(to, s.data, s.len) + s.len : to;
+}
+
 /* Room for any u64 in decimal or hexadecimal. */
 #define TFW_NUMBER_MAX		20
 

@@ -3,7 +3,17 @@
 from dataclasses import dataclass, replace
 
 from clients import Client, H2load, Wrk
-from servers import Floor, H2o, Haproxy, Module, Nginx, Server
+from servers import (
+    Floor,
+    FullModule,
+    H2o,
+    H2oFiles,
+    Haproxy,
+    Module,
+    Nginx,
+    Server,
+    Varnish,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,17 @@ PROXIES = (Module("proxy"), Nginx("proxy"), Haproxy("proxy"), H2o("proxy"))
 NO_SPLICE = Haproxy("proxy", "copy", name="haproxy-copy")
 H2_PROXIES = (Module("proxy"), Nginx("proxy-h2"), Haproxy("proxy"), H2o("proxy"))
 
+FILES = {
+    "/index.html": 612,
+    "/catalog/shoes/trail": 612,
+    "/bytes/16384": 1 << 14,
+    "/bytes/1048576": 1 << 20,
+}
+OTHER_CACHES = (Varnish("hit"), Haproxy("hit"), H2oFiles("hit", FILES))
+CACHES = (Module("hit"), Nginx("hit"), *OTHER_CACHES)
+H2_CACHES = (Module("hit"), Nginx("hit-h2"), *OTHER_CACHES)
+FULL_CACHE = FullModule("hit-large", objects=200_000)
+
 BARE = Wrk()
 BROWSER = Wrk(request="browser.http")
 CONNECT = replace(BARE, fields=("Connection: close",))
@@ -31,13 +52,18 @@ STREAMS = H2load(options=("--max-concurrent-streams=32",), connections=8)
 BROWSER_STREAMS = replace(STREAMS, request="browser.http")
 
 CASES = (
-    Case("floor-bare", BARE, FLOOR, 15000),
-    Case("floor-browser", BROWSER, FLOOR, 15000),
+    Case("hit-bare", BARE, (*CACHES, *FLOOR, FULL_CACHE), 8000),
+    Case("hit-browser", BROWSER, (*CACHES, *FLOOR), 8000),
+    Case("hit-16k", replace(BARE, length=1 << 14), CACHES, 3000),
+    Case("hit-1m", MEGABYTE, CACHES, 150),
+    Case("hit-h2", STREAMS, H2_CACHES, 8000),
+    Case("hit-h2-16k", replace(STREAMS, length=1 << 14), H2_CACHES, 3000),
+    Case("hit-h2-1m", replace(MEGABYTE, options=()), H2_CACHES, 150),
     Case("proxy-bare", BARE, PROXIES, 3000, proxied=True),
     Case("proxy-browser", BROWSER, PROXIES, 3000, proxied=True),
     Case("proxy-1m", MEGABYTE, (*PROXIES, NO_SPLICE), 100, proxied=True),
     Case("proxy-h2", STREAMS, H2_PROXIES, 4000, proxied=True),
     Case("proxy-h2-browser", BROWSER_STREAMS, H2_PROXIES, 4000, proxied=True),
     # Last, or later cases would pay for its TIME_WAIT sockets as they expire.
-    Case("floor-connect", CONNECT, (Floor("keepalive=0"),), 2000),
+    Case("hit-connect", CONNECT, (*CACHES, Floor("keepalive=0")), 2000),
 )

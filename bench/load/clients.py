@@ -28,6 +28,14 @@ def output_of(*command: str | Path) -> str:
         raise BenchError(f"{command[0]} did not finish") from error
 
 
+def fetch_each(targets: list[str]) -> None:
+    """Ask for each target once, over HTTP/2."""
+    with NamedTemporaryFile("w") as urls:
+        urls.writelines(f"http://{ADDRESS}{target}\n" for target in targets)
+        urls.flush()
+        output_of("h2load", f"-n{len(targets)}", "-m100", f"--input-file={urls.name}")
+
+
 @dataclass(frozen=True)
 class Client(ABC):
     # A file in bench/requests; without one, a GET with nothing but Host.

@@ -8,10 +8,12 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 
+from clients import fetch_each
 from guest import ADDRESS, CONF, HERE, TIMEOUT_S, BenchError, build_module, quote, shell
 
 # Or glibc hands large buffers back to the kernel after every request.
 MALLOC = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+FILL_BATCH = 20000
 
 
 class Server(ABC):
@@ -54,6 +56,26 @@ class Module(Server):
         with loaded("tempesta", f'"${{MODULE:?}}" config={self.files()[0]}'):
             for setting in self.sysctls:
                 shell(f"sysctl -w {quote(setting)}")
+            yield
+
+
+class FullModule(Module):
+    """The module, with many other objects in its cache."""
+
+    def __init__(self, config: str, objects: int) -> None:
+        name = f"module-{objects // 1000}k"
+        super().__init__(config, name, (f"net.tempesta.memory_limit={1 << 30}",))
+        self.objects = objects
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with super().running():
+            for first in range(0, self.objects, FILL_BATCH):
+                numbers = range(first, min(first + FILL_BATCH, self.objects))
+                fetch_each([f"/?n={number}" for number in numbers])
+            stored = shell("sed -n 's/^Cache objects.*: //p' /proc/tempesta/perfstat")
+            if int(stored) != self.objects:
+                raise BenchError(f"the cache holds {int(stored)} of {self.objects}")
             yield
 
 
@@ -129,3 +151,29 @@ class H2o(Peer):
 
     def command(self) -> str:
         return f"h2o -c {self.files()[0]}"
+
+
+class H2oFiles(H2o):
+    """h2o, with a file of the right length for each target."""
+
+    def __init__(self, config: str, lengths: dict[str, int]) -> None:
+        super().__init__(config)
+        self.lengths = lengths
+
+    def command(self) -> str:
+        steps = [
+            f"mkdir -p site{Path(path).parent}; head -c {length} /dev/zero >site{path}"
+            for path, length in self.lengths.items()
+        ]
+        return f"sh -ec {quote('; '.join([*steps, 'exec ' + super().command()]))}"
+
+
+class Varnish(Peer):
+    kind = "varnish"
+
+    def command(self) -> str:
+        return (
+            f"TMPDIR=/run/peer varnishd -F -j none -n /run/peer/work -a :80 -T none"
+            f" -f {self.files()[0]} -s malloc,64m -p feature=+http2 -p thread_pools=1"
+            " -p thread_pool_min=400 -p cli_timeout=600"
+        )

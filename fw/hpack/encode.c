@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fw/frozen.h"
 #include "fw/hpack/huffman.h"
 #include "fw/hpack/table.h"
 
@@ -366,6 +367,9 @@ void tfw_hpack_encode(struct tfw_hpack_encoder *enc, struct tfw_gather *g,
 
 	if (msg->status)
 		put_status(table, g, msg->status);
+	if (msg->status && msg->frozen)
+		tfw_gather_copy(g, msg->frozen->data + msg->frozen->lines_len,
+				msg->frozen->block_len);
 	tfw_for_each_field(f, msg)
 		if (!(f->flags & TFW_FIELD_DROPPED) && !(FRAMING & BIT_ULL(f->id)))
 			put_field(table, g, f);
@@ -380,6 +384,8 @@ u32 tfw_hpack_bound(const struct tfw_msg *msg)
 	u64 bound = 2 * MAX_NUMBER + 2 * (2 * MAX_NUMBER + TFW_NUMBER_MAX);
 	const struct tfw_field *f;
 
+	if (msg->status && msg->frozen)
+		bound += msg->frozen->block_len;
 	tfw_for_each_field(f, msg)
 		bound += 1ULL + 2 * MAX_NUMBER + f->name_len + f->value_len;
 	return min_t(u64, bound, U32_MAX);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A client's connection: requests in, responses out, one after the other. */
+#include "fw/frozen.h"
 #include "fw/http1/internal.h"
 
 /* Answers to pipelined requests gather up to this, and then go in one send. */
@@ -44,21 +45,35 @@ static void write_framing(struct tfw_http1 *h1, struct tfw_gather *g,
 		tfw_gather_literal(g, "Connection: keep-alive\r\n");
 }
 
-static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
-		      const struct tfw_buf *backing, bool end)
+static __always_inline void send(struct tfw_http1 *h1, const struct tfw_msg *head,
+				 const struct tfw_buf *backing,
+				 struct tfw_str body, bool end)
 {
-	struct tfw_http1 *h1 = stream->codec;
 	struct tfw_gather g;
 
-	if (head->status < 200 && stream->head.version == 10)
-		return;
 	tfw_gather_begin(&g, &h1->conn->out);
 	write_status_line(&g, head);
+	if (head->frozen)
+		tfw_gather_copy(&g, head->frozen->data, head->frozen->lines_len);
 	tfw_http1_write_fields(&g, head, backing, TFW_HTTP1_FRAMING);
 	if (head->status >= 200)
 		write_framing(h1, &g, head, end);
 	tfw_gather_literal(&g, "\r\n");
+	tfw_gather_str(&g, body);
 	tfw_http1_queued(h1, tfw_gather_end(&g));
+}
+
+static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
+		      const struct tfw_buf *backing, bool end)
+{
+	if (head->status >= 200 || stream->head.version != 10)
+		send(stream->codec, head, backing, TFW_STR(""), end);
+}
+
+static void send_whole(struct tfw_stream *stream, const struct tfw_msg *head,
+		       struct tfw_str body)
+{
+	send(stream->codec, head, NULL, body, true);
 }
 
 static void close_stream(struct tfw_stream *stream)
@@ -76,6 +91,7 @@ static void close_stream(struct tfw_stream *stream)
 
 static const struct tfw_stream_ops stream_ops = {
 	.send_head	= send_head,
+	.send_whole	= send_whole,
 	.send_data	= tfw_http1_send_data,
 	.send_end	= tfw_http1_send_end,
 	.resume		= tfw_http1_resume,

@@ -312,6 +312,10 @@ void tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
 	struct tfw_conn *conn;
 	int err;
 
+	if (unlikely(tfw_core()->stopping)) {
+		tfw_stream_reset(stream, 503, "the proxy is stopping");
+		return;
+	}
 	tfw_stat_inc(SERVER_ATTEMPTS);
 	err = tfw_transport_connect(addr, &conn);
 	if (err && err != -ENOMEM && err != -ENOBUFS) {

@@ -236,6 +236,8 @@ void tfw_h2_send_frame(struct tfw_h2 *h2, enum tfw_h2_type type, u8 flags, u32 i
 void tfw_h2_send_u32(struct tfw_h2 *h2, enum tfw_h2_type type, u32 id, u32 value);
 void tfw_h2_send_head(struct tfw_stream *stream, const struct tfw_msg *head,
 		      const struct tfw_buf *backing, bool end);
+void tfw_h2_send_whole(struct tfw_stream *stream, const struct tfw_msg *head,
+		       struct tfw_str body);
 void tfw_h2_send_data(struct tfw_stream *stream, struct tfw_buf *data);
 void tfw_h2_send_end(struct tfw_stream *stream, const struct tfw_msg *trailers);
 /* Follows every change to what @s has to send, or to its window. */

@@ -214,6 +214,31 @@ void tfw_h2_send_end(struct tfw_stream *stream, const struct tfw_msg *trailers)
 	tfw_task_wake(&s->h2->conn->task);
 }
 
+/* A short body that nothing holds back need not wait for its turn. */
+void tfw_h2_send_whole(struct tfw_stream *stream, const struct tfw_msg *head,
+		       struct tfw_str body)
+{
+	struct tfw_h2_stream *s = stream->codec;
+	struct tfw_h2 *h2 = s->h2;
+	struct tfw_buf data = {};
+
+	tfw_h2_send_head(stream, head, NULL, false);
+	if (likely(!h2->queued && h2->conn->out.len < OUTPUT_TARGET &&
+		   (s64)body.len <= min(s->tx_window, h2->tx_window) &&
+		   body.len <= TFW_H2_MAX_FRAME)) {
+		tfw_h2_send_frame(h2, TFW_H2_DATA, TFW_H2_END_STREAM, s->id,
+				  body.data, body.len);
+		h2->tx_window -= body.len;
+		h2->work++;
+		s->tx_ended = true;
+		s->tx_done = true;
+		return;
+	}
+	check(h2, tfw_buf_add_copy(&data, body.data, body.len));
+	tfw_h2_send_data(stream, &data);
+	tfw_h2_send_end(stream, NULL);
+}
+
 static void send_data_frame(struct tfw_h2_stream *s)
 {
 	struct tfw_h2 *h2 = s->h2;

@@ -132,6 +132,7 @@ static void close_stream(struct tfw_stream *stream)
 
 static const struct tfw_stream_ops stream_ops = {
 	.send_head	= tfw_h2_send_head,
+	.send_whole	= tfw_h2_send_whole,
 	.send_data	= tfw_h2_send_data,
 	.send_end	= tfw_h2_send_end,
 	.resume		= resume,

@@ -3,6 +3,7 @@
 #ifndef TFW_COMPAT_H
 #define TFW_COMPAT_H
 
+#include <linux/shrinker.h>
 #include <linux/skbuff.h>
 #include <linux/sysctl.h>
 #include <net/sock.h>
@@ -33,6 +34,28 @@ static inline void sk_net_refcnt_upgrade(struct sock *sk)
 #else
 #define tfw_register_sysctl(path, table) \
 	register_net_sysctl(&init_net, path, table)
+#endif
+
+/* A shrinker that cannot be registered is freed. */
+#ifdef TFW_HAVE_SHRINKER_ALLOC
+#define tfw_shrinker_register(shrinker, name) (shrinker_register(shrinker), 0)
+#else
+#define shrinker_alloc(flags, name) kzalloc(sizeof(struct shrinker), GFP_KERNEL)
+
+static inline int tfw_shrinker_register(struct shrinker *shrinker, const char *name)
+{
+	int err = register_shrinker(shrinker, "%s", name);
+
+	if (err)
+		kfree(shrinker);
+	return err;
+}
+
+static inline void shrinker_free(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
 #endif
 
 /* Sends pages by reference. Returns the bytes taken, or an error if none. */

@@ -4,8 +4,8 @@
 #include "fw/conn.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/listen.h"
+#include "fw/kernel/memory.h"
 #include "fw/kernel/worker.h"
-#include "fw/proxy/generation.h"
 #include "lib/log.h"
 
 const char *tfw_config_path;
@@ -30,7 +30,7 @@ static int prepare(struct tfw_generation **gen)
 		tfw_error("%s", error.text);
 		return err;
 	}
-	*gen = tfw_generation_create(config);
+	*gen = tfw_memory_prepare(config);
 	if (!*gen) {
 		tfw_error("%s: out of memory", tfw_config_path);
 		return -ENOMEM;
@@ -43,11 +43,13 @@ static int prepare(struct tfw_generation **gen)
 
 static void adopt(void *gen)
 {
+	tfw_core()->stopping = false;
 	tfw_generation_adopt(gen);
 }
 
 static void commit(struct tfw_generation *gen)
 {
+	tfw_memory_commit(gen);
 	tfw_workers_call(adopt, gen);
 	tfw_listen_commit(gen->config);
 	tfw_generation_release(gen);
@@ -77,6 +79,7 @@ int tfw_start(void)
 
 static void drop_connections(void *arg)
 {
+	tfw_core()->stopping = true;
 	tfw_conn_drop_all();
 }
 
@@ -93,9 +96,10 @@ int tfw_stop(void)
 	mutex_lock(&control_lock);
 	if (state != TFW_STOPPED) {
 		tfw_listen_commit(NULL);
-		/* The transactions that this wakes end before the next call. */
+		/* The tasks that this wakes end before the next call. */
 		tfw_workers_call(drop_connections, NULL);
 		tfw_workers_call(leave, NULL);
+		tfw_memory_commit(NULL);
 		WRITE_ONCE(state, TFW_STOPPED);
 		tfw_notice("tempesta has stopped");
 		err = 0;

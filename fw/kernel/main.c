@@ -5,13 +5,12 @@
 
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
+#include "fw/kernel/memory.h"
 #include "fw/kernel/sock.h"
 #include "fw/kernel/worker.h"
 #include "fw/proxy/slabs.h"
 
 #define DEFAULT_CONFIG	"/etc/tempesta/tempesta.conf"
-/* The default memory limit is this part of RAM. */
-#define RAM_SHARE	4
 
 static char *config;
 module_param(config, charp, 0444);
@@ -51,15 +50,17 @@ static int __init tempesta_init(void)
 	if (!tfw_config_path)
 		return -ENOMEM;
 	tfw_fpu_detect();
-	tfw_mem_limit = totalram_pages() / RAM_SHARE * PAGE_SIZE;
 	tfw_slab_recycle = !IS_ENABLED(CONFIG_KASAN);
 
 	err = tfw_slabs_create(slabs);
 	if (err)
 		goto err_slabs;
-	err = tfw_workers_start();
+	err = tfw_memory_init();
 	if (err)
 		goto err_slabs;
+	err = tfw_workers_start();
+	if (err)
+		goto err_memory;
 	err = tfw_proc_register();
 	if (err)
 		goto err_workers;
@@ -77,6 +78,8 @@ err_proc:
 	tfw_proc_unregister();
 err_workers:
 	tfw_workers_stop();
+err_memory:
+	tfw_memory_exit();
 err_slabs:
 	tfw_slabs_destroy();
 	kfree(tfw_config_path);
@@ -89,6 +92,7 @@ static void __exit tempesta_exit(void)
 	tfw_stop();
 	tfw_proc_unregister();
 	tfw_workers_stop();
+	tfw_memory_exit();
 	WARN_ON(atomic_long_read(&tfw_mem_used));
 	tfw_slabs_destroy();
 	kfree(tfw_config_path);
@@ -97,4 +101,4 @@ static void __exit tempesta_exit(void)
 module_init(tempesta_init);
 module_exit(tempesta_exit);
 MODULE_LICENSE("GPL");
-MODULE_DESCRIPTION("HTTP reverse proxy");
+MODULE_DESCRIPTION("HTTP reverse proxy and cache");

@@ -5,6 +5,7 @@
 
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
+#include "fw/kernel/memory.h"
 #include "fw/kernel/worker.h"
 #include "fw/slab.h"
 
@@ -88,6 +89,7 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 #undef X
 	};
 	struct tfw_histogram *times = kzalloc(sizeof(*times), GFP_KERNEL);
+	struct tfw_cache_usage cache = tfw_memory_cache_usage();
 	unsigned int cpu, i;
 
 	if (!times)
@@ -103,9 +105,14 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 		for_each_possible_cpu(cpu)
 			sum += stat_of(cpu, i);
 		show_count(seq, labels[i], sum);
+		if (i == TFW_STAT_CACHE_MISSES) {
+			show_count(seq, "Cache objects", cache.objects);
+			show_count(seq, "Cache bytes", cache.bytes);
+			show_count(seq, "Cache evictions", cache.evictions);
+		}
 	}
-	show_count(seq, "Memory used", atomic_long_read(&tfw_mem_used));
-	show_count(seq, "Memory limit", READ_ONCE(tfw_mem_limit));
+	show_count(seq, "Memory used", atomic_long_read(&tfw_mem_used) + cache.bytes);
+	show_count(seq, "Memory limit", READ_ONCE(tfw_memory_limit));
 	show_label(seq, "String routines", COUNT_COLUMN);
 	seq_puts(seq, READ_ONCE(tfw_simd_enabled) ? " avx2\n" : " scalar\n");
 	show_label(seq, "Requests by CPU", COUNT_COLUMN);

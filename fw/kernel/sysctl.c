@@ -3,8 +3,8 @@
 #include "fw/kernel/compat.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
+#include "fw/kernel/memory.h"
 #include "fw/kernel/worker.h"
-#include "fw/slab.h"
 #include "lib/log.h"
 
 static int max_batch = 4096, max_log_level = TFW_LOG_TRAFFIC;
@@ -39,6 +39,16 @@ static int state_handler(TFW_CTL_TABLE *table, int write, void *buffer,
 	return -EINVAL;
 }
 
+static int memory_handler(TFW_CTL_TABLE *table, int write, void *buffer,
+			  size_t *len, loff_t *pos)
+{
+	int err = proc_doulongvec_minmax(table, write, buffer, len, pos);
+
+	if (write && !err)
+		tfw_memory_divide();
+	return err;
+}
+
 #define INT_SYSCTL(name, var, min, max) {				\
 	.procname = name, .data = &(var), .maxlen = sizeof(int),	\
 	.mode = 0644, .proc_handler = proc_dointvec_minmax,		\
@@ -53,10 +63,10 @@ static struct ctl_table sysctls[] = {
 	},
 	{
 		.procname	= "memory_limit",
-		.data		= &tfw_mem_limit,
-		.maxlen		= sizeof(tfw_mem_limit),
+		.data		= &tfw_memory_limit,
+		.maxlen		= sizeof(tfw_memory_limit),
 		.mode		= 0644,
-		.proc_handler	= proc_doulongvec_minmax,
+		.proc_handler	= memory_handler,
 		.extra1		= &min_memory,
 		.extra2		= &max_memory,
 	},

@@ -24,16 +24,24 @@ static int supply_authority(struct tfw_stream *client)
 	return 0;
 }
 
+int tfw_forward_scrub(struct tfw_stream *client)
+{
+	const u64 claims = TFW_HAS(FORWARDED) | TFW_HAS(X_FORWARDED_FOR) |
+			   TFW_HAS(X_FORWARDED);
+	struct tfw_msg *head = &client->head;
+
+	tfw_msg_drop_hop_by_hop(head);
+	if (head->present & claims)
+		tfw_msg_drop(head, claims);
+	return likely(head->authority.len) ? 0 : supply_authority(client);
+}
+
 int tfw_forward_request(struct tfw_stream *client)
 {
 	char *ip = tfw_arena_alloc(&client->arena, TFW_ADDR_TEXT_MAX);
-	struct tfw_msg *head = &client->head;
 
-	if (!ip || (unlikely(!head->authority.len) && supply_authority(client)))
+	if (!ip)
 		return -ENOMEM;
-	tfw_msg_drop_hop_by_hop(head);
-	tfw_msg_drop(head, TFW_HAS(FORWARDED) | TFW_HAS(X_FORWARDED_FOR) |
-			   TFW_HAS(X_FORWARDED));
 	return add_via(client) ?:
 	       add(client, X_FORWARDED_FOR, "X-Forwarded-For",
 		   tfw_str(ip, tfw_addr_format_ip(&client->peer.remote, ip))) ?:

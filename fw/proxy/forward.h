@@ -8,6 +8,8 @@
 
 #include "fw/stream.h"
 
+/* Leaves a request as an origin would see it, less what the proxy adds. */
+int tfw_forward_scrub(struct tfw_stream *client);
 int tfw_forward_request(struct tfw_stream *client);
 int tfw_forward_response(struct tfw_stream *origin);
 

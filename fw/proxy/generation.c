@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/cache/store.h"
 #include "fw/proxy/generation.h"
 #include "fw/proxy/upstream.h"
 
-struct tfw_generation *tfw_generation_create(struct tfw_config *config)
+struct tfw_generation *tfw_generation_create(struct tfw_config *config,
+					     struct tfw_store *store, u64 budget)
 {
 	struct tfw_generation *gen;
 
@@ -13,7 +15,9 @@ struct tfw_generation *tfw_generation_create(struct tfw_config *config)
 	}
 	gen->config = config;
 	atomic_long_set(&gen->holders, 1);
-	if (tfw_upstreams_create(config)) {
+	if (config->cache.used)
+		gen->store = tfw_store_get(store, budget);
+	if ((config->cache.used && !gen->store) || tfw_upstreams_create(config)) {
 		tfw_generation_release(gen);
 		return NULL;
 	}
@@ -24,6 +28,7 @@ void tfw_generation_release(struct tfw_generation *gen)
 {
 	if (atomic_long_sub_return(1, &gen->holders))
 		return;
+	tfw_store_put(gen->store);
 	tfw_upstreams_free(gen->config);
 	tfw_config_free(gen->config);
 	kvfree(gen);
@@ -38,7 +43,7 @@ void tfw_generation_adopt(struct tfw_generation *gen)
 	core->settings = gen ? &gen->config->settings : NULL;
 	if (gen) {
 		atomic_long_add(1, &gen->holders);
-		tfw_generation_get();
+		tfw_generation_hold(gen);
 	}
 	if (old)
 		tfw_generation_put(old);

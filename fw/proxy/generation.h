@@ -12,14 +12,19 @@
 
 struct tfw_generation {
 	struct tfw_config *config;
+	struct tfw_store *store;	/* NULL without a cache */
 	atomic_long_t holders;		/* cores, and its creator */
 	struct {
 		unsigned long users;
 	} ____cacheline_aligned cores[];
 };
 
-/* Takes over @config, even when it fails. May sleep. */
-struct tfw_generation *tfw_generation_create(struct tfw_config *config);
+/*
+ * Takes over @config, even when it fails. If that wants a cache it gets one of
+ * @budget bytes: @store, if that is not NULL and will do. May sleep.
+ */
+struct tfw_generation *tfw_generation_create(struct tfw_config *config,
+					     struct tfw_store *store, u64 budget);
 /* Drops the creator's hold. */
 void tfw_generation_release(struct tfw_generation *gen);
 
@@ -27,12 +32,11 @@ void tfw_generation_release(struct tfw_generation *gen);
 void tfw_generation_adopt(struct tfw_generation *gen);
 void tfw_generation_leave(struct tfw_generation *gen);
 
-static inline struct tfw_generation *tfw_generation_get(void)
+/* For one that this core already holds, as it does its current one. */
+static inline struct tfw_generation *tfw_generation_hold(struct tfw_generation *gen)
 {
-	struct tfw_core *core = tfw_core();
-
-	core->generation->cores[core->id].users++;
-	return core->generation;
+	gen->cores[tfw_core()->id].users++;
+	return gen;
 }
 
 static inline void tfw_generation_put(struct tfw_generation *gen)

@@ -4,11 +4,11 @@
 #define TFW_SLABS_H
 
 #include "fw/http2.h"
-#include "fw/proxy/fetch.h"
+#include "fw/proxy/cache.h"
 #include "fw/proxy/txn.h"
 
 #define TFW_PROXY_SLABS							\
 	&tfw_http1_slab, &tfw_http2_slab, &tfw_http2_stream_slab,	\
-	&tfw_txn_slab, &tfw_fetch_slab
+	&tfw_txn_slab, &tfw_fetch_slab, &tfw_fill_slab
 
 #endif /* TFW_SLABS_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/fetch.h"
+#include "fw/proxy/cache.h"
 #include "fw/proxy/forward.h"
-#include "fw/proxy/generation.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/txn.h"
 #include "lib/log.h"
@@ -10,7 +9,11 @@
 enum step {
 	ADMIT,
 	HOLD_BODY,
+	ASK_CACHE,
+	AWAIT_CACHE,
+	FETCH,
 	AWAIT_RESPONSE,
+	RELAY,
 	DELIVER,
 	FINISH,
 	WAIT,
@@ -22,6 +25,8 @@ struct tfw_txn {
 	const struct tfw_config *config;
 	struct tfw_fetch *fetch;
 	enum step step;
+	struct tfw_route route;
+	struct tfw_visit visit;
 	struct tfw_stream client;
 	struct tfw_stream_space space;
 };
@@ -73,6 +78,7 @@ static enum step admit(struct tfw_txn *txn)
 {
 	struct tfw_stream *client = &txn->client;
 	struct tfw_msg *head = &client->head;
+	int err;
 
 	if (!(client->events & TFW_STREAM_HEAD))
 		return WAIT;
@@ -85,6 +91,14 @@ static enum step admit(struct tfw_txn *txn)
 		tfw_stat_inc(CLIENT_FILTERED);
 		return refuse(txn, 405, "the method is not allowed");
 	}
+	err = tfw_forward_scrub(client) ?:
+	      tfw_route(&txn->route, txn->config, head, &client->arena);
+	if (unlikely(err == -ENOENT)) {
+		tfw_stat_inc(CLIENT_FILTERED);
+		return refuse(txn, 404, "no vhost has this name");
+	}
+	if (unlikely(err))
+		return out_of_memory(txn);
 	if (unlikely(head->present & TFW_HAS(EXPECT)))
 		return meet_expectation(txn);
 	return HOLD_BODY;
@@ -111,18 +125,32 @@ static enum step hold_body(struct tfw_txn *txn)
 		head->flags ^= TFW_MSG_CHUNKED | TFW_MSG_LENGTH;
 		head->content_length = client->body.len;
 	}
+	return ASK_CACHE;
+}
 
-	if (tfw_forward_request(client))
+static enum step after_cache(struct tfw_txn *txn, enum tfw_cache_result result)
+{
+	if (result == TFW_CACHE_DONE)
+		return FINISH;
+	if (result == TFW_CACHE_WAIT) {
+		txn->step = AWAIT_CACHE;
+		return WAIT;
+	}
+	return result == TFW_CACHE_FETCH ? FETCH : RELAY;
+}
+
+static enum step fetch(struct tfw_txn *txn)
+{
+	if (tfw_forward_request(&txn->client))
 		return out_of_memory(txn);
-	txn->fetch = tfw_fetch_start(&txn->task,
-				     txn->config->default_group->group, client);
+	txn->fetch = tfw_fetch_start(&txn->task, txn->route.location->group->group,
+				     &txn->client);
 	return txn->fetch ? AWAIT_RESPONSE : out_of_memory(txn);
 }
 
 static enum step await_response(struct tfw_txn *txn)
 {
 	struct tfw_stream *origin = &txn->fetch->origin, *client = &txn->client;
-	bool empty;
 
 	switch (tfw_fetch_poll(txn->fetch)) {
 	case TFW_FETCH_WAITING:
@@ -135,9 +163,15 @@ static enum step await_response(struct tfw_txn *txn)
 			tfw_fetch_next_head(txn->fetch);
 		}
 		return WAIT;
-	case TFW_FETCH_RESPONSE:
-		break;
+	default:
+		return after_cache(txn, tfw_cache_response(&txn->visit));
 	}
+}
+
+static enum step relay(struct tfw_txn *txn)
+{
+	struct tfw_stream *origin = &txn->fetch->origin, *client = &txn->client;
+	bool empty;
 
 	/* With no head out yet, a body known to be bad can get a clear answer. */
 	if (unlikely(origin->events & TFW_STREAM_FAILED) && !origin->body.len)
@@ -170,6 +204,7 @@ static enum step deliver(struct tfw_txn *txn)
 
 static void finish(struct tfw_txn *txn)
 {
+	tfw_cache_leave(&txn->visit);
 	if (txn->fetch)
 		tfw_fetch_free(txn->fetch);
 	tfw_stream_close(&txn->client);
@@ -199,8 +234,20 @@ static void run(struct tfw_task *task)
 		case HOLD_BODY:
 			step = hold_body(txn);
 			break;
+		case ASK_CACHE:
+			step = after_cache(txn, tfw_cache_request(&txn->visit, &txn->route));
+			break;
+		case AWAIT_CACHE:
+			step = after_cache(txn, tfw_cache_resume(&txn->visit));
+			break;
+		case FETCH:
+			step = fetch(txn);
+			break;
 		case AWAIT_RESPONSE:
 			step = await_response(txn);
+			break;
+		case RELAY:
+			step = relay(txn);
 			break;
 		case DELIVER:
 			step = deliver(txn);
@@ -220,9 +267,10 @@ struct tfw_stream *tfw_stream_accept(void)
 		return NULL;
 	tfw_task_init(&txn->task, tfw_core(), run);
 	tfw_stream_init(&txn->client, &txn->task, &txn->space);
-	txn->gen = tfw_generation_get();
+	txn->gen = tfw_generation_hold(tfw_core()->generation);
 	txn->config = txn->gen->config;
 	txn->fetch = NULL;
 	txn->step = ADMIT;
+	tfw_visit_init(&txn->visit, &txn->client, &txn->fetch, txn->gen);
 	return &txn->client;
 }

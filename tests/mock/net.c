@@ -274,8 +274,10 @@ static struct tfw_config *read_config(const char *text)
 
 void mock_reload(const char *config)
 {
-	struct tfw_generation *gen = tfw_generation_create(read_config(config));
+	struct tfw_generation *gen = tfw_core()->generation;
+	struct tfw_config *read = read_config(config);
 
+	gen = tfw_generation_create(read, gen ? gen->store : NULL, read->cache.size);
 	tfw_generation_adopt(gen);
 	tfw_generation_release(gen);
 }

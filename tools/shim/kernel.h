@@ -43,5 +43,9 @@ extern s64 shim_real_seconds;
 
 #define ktime_get_real_seconds()	shim_real_seconds
 #define time64_to_tm(time, offset, tm)	gmtime_r(&(time_t){ (time) + (offset) }, tm)
+#define mktime64(year, month, day, hour, minute, second)		\
+	timegm(&(struct tm){						\
+		.tm_year = (year) - 1900, .tm_mon = (month) - 1, .tm_mday = (day), \
+		.tm_hour = (hour), .tm_min = (minute), .tm_sec = (second) })
 
 #endif /* TFW_SHIM_KERNEL_H */

@@ -7,6 +7,7 @@ typedef unsigned int gfp_t;
 
 #define GFP_KERNEL		0
 #define GFP_ATOMIC		0
+#define GFP_NOWAIT		0
 #define __GFP_NORETRY		0
 #define __GFP_NOWARN		0
 #define __GFP_NOMEMALLOC	0
@@ -28,6 +29,7 @@ void kfree(const void *p);
 #define kvmalloc		kmalloc
 #define kvzalloc		kzalloc
 #define kvcalloc		kcalloc
+#define kmalloc_size_roundup(size) (size)
 #define kvfree			kfree
 
 struct kmem_cache {

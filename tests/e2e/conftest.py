@@ -2,6 +2,7 @@
 
 scenarios/  holds for every version of HTTP, and uses `client` or `connect`
 http1/      the HTTP/1 wire and the TCP under it, through `wire` or `dial`
+http2/      streams, through `h2`, and raw frames, through `peer` or `dial_h2`
 module/     configuration, control, workers and memory
 guests/     boots guests of other shapes
 """
@@ -14,11 +15,14 @@ import pytest
 
 from harness import client as clients
 from harness import guest, tools
+from harness.frames import Peer
+from harness.http2 import Http2Client
 from harness.module import Module
 from harness.origin import Origin
 from harness.wire import Wire
 
 ORIGIN_PORT = 9000
+PROTOCOLS = {"h1": clients.Http1Client, "h2": Http2Client}
 
 
 def _directives(item):
@@ -67,10 +71,10 @@ def module(request, session_module):
     session_module.drain()
 
 
-@pytest.fixture(params=clients.PROTOCOLS)
+@pytest.fixture(params=PROTOCOLS)
 def protocol(request):
     """The Client class of each protocol in turn."""
-    return clients.PROTOCOLS[request.param]
+    return PROTOCOLS[request.param]
 
 
 @pytest.fixture
@@ -153,6 +157,31 @@ def dial(cleanup):
 @pytest.fixture
 def wire(proxy, dial):
     return dial()
+
+
+@pytest.fixture
+def h2(proxy, cleanup):
+    client = Http2Client()
+    cleanup.callback(client.close)
+    return client
+
+
+@pytest.fixture
+def dial_h2(cleanup):
+    """Makes raw HTTP/2 connections."""
+
+    def dial_h2(settings=(), **options):
+        peer = Peer(clients.dial(**options))
+        cleanup.callback(peer.close)
+        peer.greet(settings)
+        return peer
+
+    return dial_h2
+
+
+@pytest.fixture
+def peer(proxy, dial_h2):
+    return dial_h2()
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """Runs in a guest with no AVX2, and a NIC that hands all packets to one CPU."""
 
-from harness import guest, ok
+import pytest
+
+from harness import Closed, guest, http1_only, ok
 from harness.load import Load, answer, assert_every_worker_serves
 
 
@@ -24,6 +26,7 @@ def test_the_cpu_lacks_avx2():
     assert "avx2" not in guest.sh("grep ^flags /proc/cpuinfo").split()
 
 
+@http1_only
 def test_the_scalar_routines_serve_even_if_simd_is_asked_for(proxy, client, origin):
     assert proxy.perfstat()["String routines"] == "scalar"
     proxy.accepts("simd", 1)
@@ -33,3 +36,12 @@ def test_the_scalar_routines_serve_even_if_simd_is_asked_for(proxy, client, orig
     assert client.get("/" + "t" * 500, {"Cookie": "c" * 500}).body == b"ok"
     assert origin.requests[0]["Cookie"] == "c" * 500
     assert client.get("/", {"Cookie": "c" * 500 + "\0"}).status == 400
+
+
+def test_the_scalar_routines_check_http2_fields(h2, origin):
+    origin.serve(ok)
+    h2.h2.config.validate_outbound_headers = False
+    assert h2.get("/" + "t" * 500, {"Cookie": "c" * 500}).body == b"ok"
+    with pytest.raises(Closed):
+        h2.get("/", {"Cookie": "c" * 500 + "\0"})
+    assert [request["Cookie"] for request in origin.requests] == ["c" * 500]

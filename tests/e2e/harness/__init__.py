@@ -9,6 +9,9 @@ from harness.waiting import DEADLINE, lasts, settled, until
 
 config = pytest.mark.config
 
+# For what needs another listener, or is slow and has no part that a version changes.
+http1_only = pytest.mark.parametrize("protocol", ["h1"], indirect=True)
+
 # Runs a test with bodies held in the proxy's buffers, and with bodies streamed.
 UNBUFFERED = "request_buffer 0; response_buffer 0;"
 both_bufferings = pytest.mark.parametrize(
@@ -34,6 +37,7 @@ __all__ = [
     "both_bufferings",
     "config",
     "echo",
+    "http1_only",
     "lasts",
     "ok",
     "pattern",

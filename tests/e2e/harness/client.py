@@ -1,6 +1,7 @@
 """Clients. The scenarios use only what Client and Stream declare.
 
-To run them over another protocol, implement those two and add it to PROTOCOLS.
+To run them over another protocol, implement those two and add it to PROTOCOLS,
+in conftest.py.
 """
 
 import socket
@@ -54,7 +55,8 @@ class Stream(ABC):
 class Client(ABC):
     """One connection to the proxy, made by Client(address, port, window)."""
 
-    listen: str  # the directive that serves this protocol
+    # Protocols that share this directive share one loading of the module.
+    listen = "listen 80 proto=http,h2c;"
     scheme: str  # what curl and X-Forwarded-Proto call it
     version: str  # what Via calls it
     curl_options: tuple
@@ -105,7 +107,6 @@ class Http1Stream(Stream):
 
 
 class Http1Client(Client):
-    listen = "listen 80;"
     scheme = "http"
     version = "1.1"
     curl_options = ("--http1.1",)
@@ -138,6 +139,3 @@ class Http1Client(Client):
     @staticmethod
     def _head(method, target, fields):
         return head(f"{method} {target} HTTP/1.1", [("Host", AUTHORITY), *fields])
-
-
-PROTOCOLS = {"h1": Http1Client}

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import GUEST6, HOST, guest, ok
+from harness import GUEST6, HOST, guest, http1_only, ok
 from harness.tools import httpd
 
 SERVER = f"server {HOST}:9000;"
@@ -53,6 +53,7 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@http1_only
 def test_a_good_file_serves(module, connect, origin, name):
     loaded, log = module.insmod(f"config={module.write(VARIANTS[name])}")
     assert loaded, log
@@ -60,6 +61,7 @@ def test_a_good_file_serves(module, connect, origin, name):
     assert serves(connect, origin)
 
 
+@http1_only
 def test_listeners_bind_what_they_name_and_no_more(module, connect, origin):
     module.load(f"listen 8080; listen [{GUEST6}]:8081; listen 127.0.0.1:8082; {SERVER}")
     assert guest.listening_ports() == {8080, 8081, 8082}
@@ -71,12 +73,14 @@ def test_listeners_bind_what_they_name_and_no_more(module, connect, origin):
             connect(**where)
 
 
+@http1_only
 def test_the_dialects_name_for_the_parameter(module, connect, origin):
     loaded, log = module.insmod(f"tfw_cfg_path={module.write(MINIMAL)}")
     assert loaded, log
     assert serves(connect, origin)
 
 
+@http1_only
 def test_a_relative_path_still_holds_at_the_next_start(module, connect, origin):
     path = module.write(MINIMAL)
     loaded, log = module.insmod(f"config={path.name}", directory=path.parent)
@@ -87,6 +91,7 @@ def test_a_relative_path_still_holds_at_the_next_start(module, connect, origin):
     assert serves(connect, origin)
 
 
+@http1_only
 def test_includes(module, connect, origin, tmp_path):
     files = {
         "main.conf": "!include one.conf\n!include tree\n"

@@ -4,7 +4,18 @@ from contextlib import suppress
 
 import pytest
 
-from harness import HOST, KB, MB, Closed, Truncated, guest, ok, pattern, site
+from harness import (
+    HOST,
+    KB,
+    MB,
+    Closed,
+    Truncated,
+    guest,
+    http1_only,
+    ok,
+    pattern,
+    site,
+)
 from harness.load import Load, answer
 
 MINIMAL = f"listen 80; server {HOST}:9000;"
@@ -29,6 +40,7 @@ def test_stop_and_start(proxy, connect, origin):
     assert connect().get().status == 200
 
 
+@http1_only
 def test_each_start_reads_the_file_and_a_bad_one_starts_nothing(
     module, connect, origin
 ):
@@ -82,6 +94,7 @@ def test_simd_is_used_and_can_be_switched_under_load(proxy, protocol, origin):
     assert load.failures == []
 
 
+@http1_only
 def test_the_smallest_batch_serves_everyone(proxy, protocol, origin):
     origin.serve(answer)
     proxy.set("batch", 1)

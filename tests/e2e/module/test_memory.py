@@ -12,6 +12,7 @@ from harness import (
     config,
     echo,
     guest,
+    http1_only,
     ok,
     pattern,
     settled,
@@ -24,9 +25,9 @@ LIMIT = 16 * MB
 
 
 def test_memory_stays_flat_through_a_huge_download(
-    proxy, client, origin, background, record_property
+    proxy, protocol, client, origin, background, record_property
 ):
-    size = 32 * MB if DEBUG else 1024 * MB
+    size = 32 * MB if DEBUG or protocol.version == "2" else 1024 * MB
     # KASAN keeps freed objects in a quarantine of up to 1/32 of RAM.
     quarantine = guest.meminfo("MemTotal") // 32 if DEBUG else 0
     idle = guest.memory_in_use()
@@ -52,7 +53,10 @@ def test_memory_stays_flat_through_a_huge_download(
         ("perfstat", counted),
     ):
         megabytes = " ".join(f"{sample / MB:.1f}" for sample in samples)
-        record_property(f"MB held through {size // MB} MB, by {name}", megabytes)
+        record_property(
+            f"MB held through {size // MB} MB of HTTP/{protocol.version}, by {name}",
+            megabytes,
+        )
 
     # TCP alone may hold tcp_rmem and tcp_wmem, 6 and 4 MB.
     assert max(sockets) < 12 * MB
@@ -61,6 +65,7 @@ def test_memory_stays_flat_through_a_huge_download(
     assert max(counted) < 8 * MB
 
 
+@http1_only
 def test_an_idle_connection_costs_little_more_than_its_socket(
     proxy, connect, origin, record_property
 ):
@@ -151,6 +156,7 @@ def test_uploads_meet_the_memory_limit(proxy, connect, origin):
         with suppress(Closed, Truncated, ConnectionError):
             if streams[n]:
                 streams[n].write(pattern(1, n + size - 1))
+                streams[n].end()
                 response = streams[n].response()
                 assert response.status == 503 or response.body == pattern(size, n)
                 return response.status

@@ -1,6 +1,6 @@
 """A worker for each CPU, and CPUs that come and go."""
 
-from harness import KB, guest, ok, pattern
+from harness import KB, guest, http1_only, ok, pattern
 from harness.load import Load, answer, assert_every_worker_serves
 
 CPU1 = "/sys/devices/system/cpu/cpu1/online"
@@ -18,6 +18,7 @@ def test_many_clients_at_once_get_their_own_answers(proxy, protocol, origin):
     assert load.failures == []
 
 
+@http1_only
 def test_a_cpu_that_goes_offline_loses_nothing(
     proxy, protocol, connect, origin, cleanup
 ):
@@ -40,6 +41,7 @@ def test_a_cpu_that_goes_offline_loses_nothing(
     assert_every_worker_serves(proxy, connect)
 
 
+@http1_only
 def test_loading_and_unloading_with_a_cpu_offline(module, connect, origin, cleanup):
     minimal = f"listen 80; server {guest.HOST}:9000;"
     origin.serve(ok)

@@ -84,7 +84,9 @@ def test_a_body_that_looks_like_http_stays_a_body(client, origin):
     assert [request.target for request in origin.requests] == ["/outer", "/after"]
 
 
-def test_a_large_download_moves_by_reference(proxy, client, origin, record_property):
+def test_a_large_download_moves_by_reference(
+    proxy, protocol, client, origin, record_property
+):
     size = volume(20_000_000)
     origin.serve(site)
     with proxy.counting() as counted:
@@ -98,7 +100,8 @@ def test_a_large_download_moves_by_reference(proxy, client, origin, record_prope
         f"{size // 10**6} MB download, moved by reference",
         f"{referenced / (referenced + copied):.2%}",
     )
-    assert size <= referenced + copied < size + 4 * KB
+    frame_headers = size // 100 if protocol.version == "2" else 0
+    assert size <= referenced + copied < size + 4 * KB + frame_headers
     assert referenced >= 0.95 * size
 
 

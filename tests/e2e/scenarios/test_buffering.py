@@ -5,7 +5,18 @@ import time
 
 import pytest
 
-from harness import KB, MB, UNBUFFERED, config, ok, pattern, settled, until, volume
+from harness import (
+    KB,
+    MB,
+    UNBUFFERED,
+    config,
+    http1_only,
+    ok,
+    pattern,
+    settled,
+    until,
+    volume,
+)
 
 SMALL = config("request_buffer 64K; response_buffer 64K;")
 SLOW = {"window": 2 * KB}
@@ -126,6 +137,7 @@ def latency(client):
     return f"{statistics.median(times) * 1000:.2f} ms"
 
 
+@http1_only
 def test_slow_clients_do_not_delay_a_fast_one(client, connect, origin, record_property):
     size, crowd = 50 * KB, range(volume(200))
     answered = []

@@ -42,7 +42,7 @@ def test_the_proxy_names_itself_and_the_client(protocol, client, origin):
     assert response["Via"] == "1.1 tempesta"
 
 
-@config("listen [::]:80;")
+@config("listen [::]:80 proto=http,h2c;")
 def test_an_ipv6_client_is_named_without_brackets(proxy, connect, origin):
     origin.serve(ok)
     assert connect(address=GUEST6).get().status == 200

@@ -12,6 +12,7 @@ from harness import (
     both_bufferings,
     config,
     echo,
+    http1_only,
     ok,
     pattern,
     settled,
@@ -48,6 +49,7 @@ def test_clients_share_a_connection_on_each_cpu(proxy, connect, origin):
 
 
 @config(servers=f"server {HOST}:9000 conns_n={CPUS * 2};")
+@http1_only
 def test_conns_n_limits_idle_connections_and_not_busy_ones(proxy, connect, origin):
     streams = [connect().send("GET", f"/{i}") for i in range(40)]
     exchanges = [origin.next() for _ in streams]
@@ -86,6 +88,7 @@ def test_dead_servers_are_passed_over_for_any_method(client, origin):
 
 
 @THREE
+@http1_only
 def test_a_server_that_returns_gets_its_turns_back(client, origin, start_origin):
     origin.serve(ok)
     assert [client.get().status for _ in range(3)] == [200] * 3

@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 
-from harness import HOST, KB, MB, config, guest, pattern, volume
+from harness import HOST, KB, MB, config, guest, http1_only, pattern, volume
 from harness.tools import NGINX_PORT, httpd
 
 NGINX = f"server {HOST}:{NGINX_PORT};"
@@ -30,10 +30,17 @@ def test_curl_uploads_to_nginx(curl, nginx, tmp_path):
         assert (nginx / name).read_bytes() == pattern(3 * MB)
 
 
+# curl 7.88 cannot reuse a connection of prior knowledge, with any server.
+@http1_only
 def test_curl_keeps_its_connection_while_nginx_renews_its_own(curl, nginx):
     (nginx / "page").write_bytes(b"page ")
     done = curl("/page?[1-50]", "-w", "%{num_connects}\n")
     assert done.stdout.splitlines() == [b"page 1"] + [b"page 0"] * 49
+
+
+def test_a_connection_outlasts_several_of_nginxs(client, nginx):
+    (nginx / "page").write_bytes(b"page")
+    assert [client.get("/page").body for _ in range(50)] == [b"page"] * 50
 
 
 def test_what_nginx_does_for_a_browser(client, nginx):
@@ -55,6 +62,7 @@ def test_what_nginx_does_for_a_browser(client, nginx):
 
 
 @config(servers="server 127.0.0.1:8000;")
+@http1_only
 def test_an_origin_on_the_guests_loopback(client, cleanup, tmp_path):
     """httpd uses sendfile(), so these fragments are pages shared with it."""
     sizes = [0, 612, 70 * KB, 2 * MB]

@@ -12,6 +12,7 @@ from harness import (
     Closed,
     Truncated,
     config,
+    http1_only,
     lasts,
     ok,
     pattern,
@@ -104,6 +105,7 @@ def test_a_silent_origin_gives_504(client, origin):
 
 
 @config("server_read_timeout 500ms;")
+@http1_only
 def test_an_origin_that_stalls_in_its_head_gives_504(client, origin):
     stream = client.send("GET", "/")
     origin.next().connection.send(b"HTTP/1.1 200 OK\r\nContent-")
@@ -119,6 +121,7 @@ def test_an_origin_that_does_not_read_an_upload_gives_504(client, origin, backgr
 
 
 @config(f"server_read_timeout {PATIENT}s;")
+@http1_only
 def test_an_origin_that_stalls_in_its_body_truncates_it(client, origin):
     stream = client.send("GET", "/")
     exchange = origin.next()
@@ -132,6 +135,7 @@ def test_an_origin_that_stalls_in_its_body_truncates_it(client, origin):
 
 
 @config("server_connect_timeout 500ms;")
+@http1_only
 def test_an_origin_that_never_accepts_gives_504(client):
     with black_hole(9000), lasts(SHORT):
         response = client.get()
@@ -146,6 +150,7 @@ def test_an_origin_that_never_accepts_gives_504(client):
         server {HOST}:9001;
     }}"""
 )
+@http1_only
 def test_a_connect_that_times_out_moves_on_to_the_next_server(client, origin):
     origin.serve(ok)
     with black_hole(9001), lasts(PATIENT):
@@ -160,11 +165,13 @@ def test_a_connect_that_times_out_moves_on_to_the_next_server(client, origin):
     "server_read_timeout 1h;",
     f"srv_group default {{ server_read_timeout 500ms; server {HOST}:9000; }}",
 )
+@http1_only
 def test_a_group_overrides_the_timeout_above_it(client, origin):
     assert client.get().status == 504
 
 
 @config("server_read_timeout 500ms;", f"srv_group default {{ server {HOST}:9000; }}")
+@http1_only
 def test_a_group_inherits_the_timeout_above_it(client, origin):
     assert client.get().status == 504
 

@@ -6,7 +6,7 @@
 #include "fw/http2/internal.h"
 
 #define OUTPUT_TARGET	SZ_64K
-/* With this much DATA waiting on a connection, its streams buffer no more. */
+/* A stream buffers no more while the others have this much DATA waiting. */
 #define MAX_QUEUED	(4 * SZ_1M)
 /* This many bytes must pass for a wait for window to count as over. */
 #define MIN_PROGRESS	SZ_1K
@@ -151,7 +151,7 @@ static void tell_owner(struct tfw_h2_stream *s)
 {
 	s->stream->unsent = s->data.len;
 	s->stream->events &= ~TFW_STREAM_CROWDED;
-	if (s->h2->queued > MAX_QUEUED)
+	if (s->h2->queued - s->data.len > MAX_QUEUED)
 		s->stream->events |= TFW_STREAM_CROWDED;
 }
 

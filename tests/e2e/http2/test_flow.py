@@ -204,10 +204,11 @@ def test_stalled_streams_do_not_each_get_a_whole_buffer(proxy, dial_h2, origin):
     origin.serve(lambda exchange: exchange.stream(MB))
     peer = dial_h2({WINDOW: 0})
     with proxy.counting() as counted:
-        streams = [peer.streams[peer.open(request())] for _ in range(16)]
+        streams = [peer.streams[peer.open(request())] for _ in range(32)]
         peer.wait(lambda: all(seen.blocks for seen in streams))
         settled(lambda: proxy.perfstat()["Server RX bytes"])
-    assert counted["Server RX bytes"] < 8 * MB
+    # The shared 4 MB, one stream's buffer, and a read that each had under way.
+    assert counted["Server RX bytes"] < 4 * MB + MB + len(streams) * MB / 2
 
 
 @config("client_body_timeout 500ms;")

@@ -3,8 +3,8 @@
  * The input is up to four files, parted by form feeds. They are served from
  * memory in place of tools/shim/file.c, so no !include reaches the host's.
  */
-#include "fw/proxy/config.h"
 #include "fw/proxy/config/file.h"
+#include "fw/proxy/route.h"
 #include "lib/text.h"
 
 #define NR_FILES	4
@@ -68,6 +68,21 @@ int tfw_file_list(const char *path,
 	return err;
 }
 
+static void check_vhost(const struct tfw_config *config,
+			const struct tfw_vhost *vhost)
+{
+	struct tfw_msg request = { .authority = vhost->name, .target = TFW_STR("/a?b") };
+	struct tfw_route route;
+	u32 i;
+
+	REQUIRE(vhost->rest.group);
+	for (i = 0; i < vhost->nr_locations; i++)
+		REQUIRE(vhost->locations[i]->group);
+	REQUIRE(!tfw_route(&route, config, &request, NULL));
+	REQUIRE(route.location->vhost == vhost);
+	REQUIRE(config->cache.used || !route.cacheable);
+}
+
 static void check_config(const struct tfw_config *config)
 {
 	const struct tfw_group_conf *group;
@@ -75,7 +90,13 @@ static void check_config(const struct tfw_config *config)
 	struct tfw_addr addr;
 	u32 i, len;
 
-	REQUIRE(config->default_group && !list_empty(&config->listens));
+	REQUIRE(config->vhosts.fallback || config->vhosts.slots);
+	if (config->vhosts.fallback)
+		check_vhost(config, config->vhosts.fallback);
+	for (i = 0; config->vhosts.slots && i <= config->vhosts.mask; i++)
+		if (config->vhosts.slots[i])
+			check_vhost(config, config->vhosts.slots[i]);
+	REQUIRE(!list_empty(&config->listens));
 	REQUIRE(config->request_buffer <= SZ_1G);
 	list_for_each_entry(group, &config->groups, link) {
 		REQUIRE(group->nr_servers && group->read_timeout <= INT_MAX);

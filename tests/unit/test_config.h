@@ -84,7 +84,8 @@ static inline int load(const char *path)
 	memset(&error, 0xff, sizeof(error));
 	err = tfw_config_read(path, &config, &error);
 	if (!err) {
-		CHECK(config->default_group->nr_servers);
+		CHECK(config->vhosts.fallback || config->vhosts.slots);
+		CHECK(!config->default_group || config->default_group->nr_servers);
 		CHECK(!list_empty(&config->listens));
 		return 0;
 	}

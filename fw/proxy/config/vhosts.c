@@ -242,8 +242,5 @@ int tfw_cfg_finish_vhosts(struct tfw_cfg_reader *r)
 		inherit_group(r, level);
 		cond_resched();
 	}
-	if (!r->config->default_group)
-		r->config->default_group = list_first_entry(&r->config->groups,
-							    struct tfw_group_conf, link);
 	return choose_fallback(r) ?: index_vhosts(r);
 }

@@ -51,6 +51,7 @@ struct tfw_group_conf {
 struct tfw_vhosts {
 	const struct tfw_vhost *fallback;	/* "default", if it has a group */
 	const struct tfw_vhost **slots;		/* the others, hashed; or NULL */
+	const struct tfw_vhost *sole;		/* if there is one other */
 	u32 mask;
 };
 
@@ -58,7 +59,7 @@ struct tfw_config {
 	struct tfw_settings settings;
 	struct list_head listens;
 	struct list_head groups;
-	struct tfw_group_conf *default_group;
+	struct tfw_group_conf *default_group;	/* or NULL */
 	struct tfw_vhosts vhosts;
 	struct tfw_cache_conf cache;
 	u32 request_buffer;

@@ -59,6 +59,8 @@ find_vhost(const struct tfw_vhosts *vhosts, struct tfw_str authority)
 	struct tfw_str host = host_of(authority);
 	u32 i;
 
+	if (vhosts->sole && tfw_str_ieq(host, vhosts->sole->name))
+		return vhosts->sole;
 	for (i = hash_host(host); ; i++) {
 		const struct tfw_vhost *vhost = vhosts->slots[i & vhosts->mask];
 

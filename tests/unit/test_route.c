@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Vhosts, locations and the cache's directives, as a request meets them. */
 #include "tests/unit/test_config.h"
+#include "tools/shim/core.h"
 
 #define GROUP(name)	"srv_group " name " { server 192.0.2.1; } "
 #define GROUPS		GROUP("a") GROUP("b") GROUP("c") "\n"
@@ -321,16 +322,6 @@ TEST(limits)
 	refuse_file("t.conf", "t.conf:50002:24: more than 250000 names");
 }
 
-TEST(normalising_may_run_out_of_memory)
-{
-	char target[SZ_8K] = "";
-
-	accept_text(SERVER "cache_fulfill prefix /a;");
-	memset(target, '/', sizeof(target) - 1);
-	shim_fail_countdown = 1;
-	CHECK_EQ(try_route("", target), -ENOMEM);
-}
-
 TEST(any_allocation_may_fail)
 {
 	long n;
@@ -349,4 +340,16 @@ TEST(any_allocation_may_fail)
 	}
 	shim_fail_countdown = 0;
 	CHECK(n > 40 && cacheable("v", "/b"));
+}
+
+/* This comes last: load() would take the core's memory for a leak. */
+TEST(normalising_may_run_out_of_memory)
+{
+	char target[SZ_8K] = "";
+
+	accept_text(SERVER "cache_fulfill prefix /a;");
+	memset(target, '/', sizeof(target) - 1);
+	shim_core_start();
+	shim_fail_countdown = 1;
+	CHECK_EQ(try_route("", target), -ENOMEM);
 }

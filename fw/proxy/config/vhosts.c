@@ -227,9 +227,12 @@ static int index_vhosts(struct tfw_cfg_reader *r)
 	if (!vhosts->slots)
 		return -ENOMEM;
 	list_for_each_entry(level, &r->levels, link) {
-		if (is_vhost(level) && !is_default(level->vhost))
-			tfw_vhosts_add(vhosts, level->vhost);
 		cond_resched();
+		if (!is_vhost(level) || is_default(level->vhost))
+			continue;
+		tfw_vhosts_add(vhosts, level->vhost);
+		if (r->nr_named_vhosts == 1)
+			vhosts->sole = level->vhost;
 	}
 	return 0;
 }

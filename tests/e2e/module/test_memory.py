@@ -23,6 +23,9 @@ from harness import (
 
 LIMIT = 16 * MB
 
+# A crowd can take longer than a default timeout to gather in a slow guest.
+NO_HURRY = config("keepalive_timeout 1h; client_body_timeout 1h;")
+
 
 def test_memory_stays_flat_through_a_huge_download(
     proxy, protocol, client, origin, background, record_property
@@ -66,6 +69,7 @@ def test_memory_stays_flat_through_a_huge_download(
 
 
 @http1_only
+@NO_HURRY
 def test_an_idle_connection_costs_little_more_than_its_socket(
     proxy, connect, origin, record_property
 ):
@@ -136,6 +140,7 @@ def recovers(proxy, connect, origin):
     )
 
 
+@NO_HURRY
 def test_uploads_meet_the_memory_limit(proxy, connect, origin):
     proxy.set("memory_limit", LIMIT)
     assert proxy.perfstat()["Memory limit"] == LIMIT

@@ -138,6 +138,7 @@ def latency(client):
 
 
 @http1_only
+@config("keepalive_timeout 1h; client_body_timeout 1h; client_send_timeout 1h;")
 def test_slow_clients_do_not_delay_a_fast_one(client, connect, origin, record_property):
     size, crowd = 50 * KB, range(volume(200))
     answered = []

@@ -44,6 +44,7 @@ struct tfw_core {
 	u64 next_tick;			/* no timer fires before it */
 
 	struct list_head conns;
+	unsigned int nr_abandoned;	/* fetches for the cache, by their clients */
 	u64 stats[TFW_NR_STATS];
 	s64 date_time;
 	char date[TFW_DATE_LEN + 1];

@@ -29,13 +29,12 @@ static __always_inline void tfw_gather_copy(struct tfw_gather *g,
 		tfw_gather_spill(g, data, len);
 		return;
 	}
-	memcpy(g->pos, data, len);
-	g->pos += len;
+	g->pos = tfw_str_put(g->pos, tfw_str(data, len));
 }
 
 #define tfw_gather_literal(g, text) tfw_gather_copy(g, text, sizeof(text) - 1)
 
-static inline void tfw_gather_str(struct tfw_gather *g, struct tfw_str s)
+static __always_inline void tfw_gather_str(struct tfw_gather *g, struct tfw_str s)
 {
 	if (s.len)
 		tfw_gather_copy(g, s.data, s.len);
@@ -52,10 +51,10 @@ static inline void tfw_gather_slice(struct tfw_gather *g,
 		tfw_gather_str(g, s);
 }
 
-static inline void tfw_gather_number(struct tfw_gather *g, u64 n,
-				     unsigned int base)
+static __always_inline void tfw_gather_number(struct tfw_gather *g, u64 n,
+					      unsigned int base)
 {
-	char text[TFW_NUMBER_MAX];
+	char text[TFW_NUMBER_MAX] __tfw_uninitialized;
 
 	tfw_gather_str(g, tfw_str_number(text + sizeof(text), n, base));
 }

@@ -63,6 +63,16 @@ static inline u8 tfw_lower(u8 c)
 	return (u8)(c - 'A') < 26 ? c | 0x20 : c;
 }
 
+static __always_inline u64 tfw_lower_word(u64 word)
+{
+	const u64 each = 0x0101010101010101ULL;
+	u64 ascii = word & 0x7f * each;
+	u64 capitals = (ascii + (0x80 - 'A') * each) &
+		       ~(ascii + (0x7f - 'Z') * each) & ~word & 0x80 * each;
+
+	return word | capitals >> 2;
+}
+
 /* Non-zero unless the bytes of @word are those of @lower, in either case. */
 static __always_inline u64 tfw_word_differs(u64 word, u64 lower)
 {

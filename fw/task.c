@@ -86,7 +86,7 @@ void tfw_tasks_collect_mail(struct tfw_core *core)
 		(void)xchg(&task->posted, 0);
 		task->mailed = true;
 		if (!task->link.next)
-			list_add(&task->link, older);
+			__tfw_task_queue(task, older);
 	}
 }
 
@@ -94,7 +94,8 @@ static void run_first(struct list_head *queue)
 {
 	struct tfw_task *task = list_first_entry(queue, struct tfw_task, link);
 
-	list_del(&task->link);
+	task->link.next->prev = queue;
+	WRITE_ONCE(queue->next, task->link.next);
 	task->link.next = NULL;
 	task->run(task);
 }

@@ -36,18 +36,29 @@ static inline void tfw_task_init(struct tfw_task *task, struct tfw_core *core,
 	task->mailed = false;
 }
 
+/* A request passes here five times: too often for the lists' debugging calls. */
+static inline void __tfw_task_queue(struct tfw_task *task, struct list_head *after)
+{
+	struct list_head *link = &task->link, *before = after->next;
+
+	link->next = before;
+	link->prev = after;
+	before->prev = link;
+	WRITE_ONCE(after->next, link);
+}
+
 /* Runs @task soon, while what its waker touched is still in the CPU's cache. */
 static inline void tfw_task_wake(struct tfw_task *task)
 {
 	if (!task->link.next)
-		list_add_tail(&task->link, &task->core->next);
+		__tfw_task_queue(task, task->core->next.prev);
 }
 
 /* Runs @task again once the others have had their turn. */
 static inline void tfw_task_yield(struct tfw_task *task)
 {
 	if (!task->link.next)
-		list_add_tail(&task->link, &task->core->ready);
+		__tfw_task_queue(task, task->core->ready.prev);
 }
 
 /* Wakes @task from any CPU and context. The caller keeps it alive meanwhile. */

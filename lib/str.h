@@ -23,10 +23,28 @@ static inline bool tfw_str_eq(struct tfw_str a, struct tfw_str b)
 	return a.len == b.len && (!a.len || !memcmp(a.data, b.data, a.len));
 }
 
-/* Copies @s, and returns where it ends. */
-static inline char *tfw_str_put(char *to, struct tfw_str s)
+/* Copies the first and the last @type's worth of @len bytes. */
+#define __tfw_copy_ends(type, to, from, len) do {			\
+	put_unaligned(get_unaligned((const type *)(from)), (type *)(to)); \
+	put_unaligned(get_unaligned((const type *)((from) + (len)) - 1), \
+		      (type *)((to) + (len)) - 1);			\
+} while (0)
+
+/* Copies @s, and returns where it ends. Most are too short to be worth a call. */
+static __always_inline char *tfw_str_put(char *to, struct tfw_str s)
 {
-	return s.len ? (char *)memcpy(to, s.data, s.len) + s.len : to;
+	if (__builtin_constant_p(s.len) || s.len > 16) {
+		memcpy(to, s.data, s.len);
+	} else if (s.len >= 8) {
+		__tfw_copy_ends(u64, to, s.data, s.len);
+	} else if (s.len >= 4) {
+		__tfw_copy_ends(u32, to, s.data, s.len);
+	} else if (s.len) {
+		to[0] = s.data[0];
+		to[s.len / 2] = s.data[s.len / 2];
+		to[s.len - 1] = s.data[s.len - 1];
+	}
+	return to + s.len;
 }
 
 /* Room for any u64 in decimal or hexadecimal. */

@@ -109,8 +109,6 @@ static void skip_empty_line(struct tfw_buf *in)
 {
 	char line[2];
 
-	if (in->len != sizeof(line))
-		return;
 	tfw_buf_peek(in, line, sizeof(line));
 	if (!memcmp(line, "\r\n", sizeof(line)))
 		tfw_buf_clear(in);
@@ -211,7 +209,7 @@ static void run(struct tfw_conn *conn)
 	if (unlikely(conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CUT)))
 		goto broken;
 
-	if (!h1->stream)
+	if (unlikely(conn->in.len == 2) && !h1->stream)
 		skip_empty_line(&conn->in);
 	if (may_begin(h1)) {
 		begin_request(h1);

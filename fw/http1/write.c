@@ -2,31 +2,46 @@
 /* From a stream's fields, body and trailers to a connection's output. */
 #include "fw/http1/internal.h"
 
+static __always_inline void write_field(struct tfw_gather *g,
+					const struct tfw_field *f,
+					const struct tfw_buf *backing)
+{
+	u32 len = f->name_len + f->value_len + 4;
+	char *p = g->pos;
+
+	if (likely(len < TFW_REFERENCE_MIN && len < (size_t)(g->end - p))) {
+		p = tfw_str_put(p, tfw_field_name(f));
+		p = tfw_str_put(p, TFW_STR(": "));
+		p = tfw_str_put(p, tfw_field_value(f));
+		g->pos = tfw_str_put(p, TFW_STR("\r\n"));
+		return;
+	}
+	tfw_gather_str(g, tfw_field_name(f));
+	tfw_gather_literal(g, ": ");
+	tfw_gather_slice(g, backing, tfw_field_value(f));
+	tfw_gather_literal(g, "\r\n");
+}
+
 void tfw_http1_write_fields(struct tfw_gather *g, const struct tfw_msg *msg,
 			    const struct tfw_buf *backing, u64 skip)
 {
-	const char *run = NULL, *run_end = NULL;
-	const struct tfw_field *f;
+	const struct tfw_field *f = msg->fields, *end = f + msg->nr_fields;
 
-	/* Lines that still stand together as they came go out as one slice. */
-	tfw_for_each_field(f, msg) {
-		if (f->flags & TFW_FIELD_DROPPED || skip & BIT_ULL(f->id))
+	while (f < end) {
+		const char *run = f->name, *next = run;
+
+		/* Lines that still stand together as they came go out as one slice. */
+		for (; f < end && f->flags == TFW_FIELD_LINE && f->name == next &&
+		       !(skip >> f->id & 1); f++)
+			next = f->value + f->value_len + 2;
+		if (next != run) {
+			tfw_gather_slice(g, backing, tfw_str(run, next - run));
 			continue;
-		if (f->name != run_end || !(f->flags & TFW_FIELD_LINE)) {
-			tfw_gather_slice(g, backing, tfw_str(run, run_end - run));
-			run = f->name;
 		}
-		if (likely(f->flags & TFW_FIELD_LINE)) {
-			run_end = f->value + f->value_len + 2;
-			continue;
-		}
-		run_end = run;
-		tfw_gather_str(g, tfw_field_name(f));
-		tfw_gather_literal(g, ": ");
-		tfw_gather_slice(g, backing, tfw_field_value(f));
-		tfw_gather_literal(g, "\r\n");
+		if (!(f->flags & TFW_FIELD_DROPPED) && !(skip >> f->id & 1))
+			write_field(g, f, backing);
+		f++;
 	}
-	tfw_gather_slice(g, backing, tfw_str(run, run_end - run));
 }
 
 void tfw_http1_write_length(struct tfw_gather *g, u64 length)

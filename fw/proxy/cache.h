@@ -33,6 +33,7 @@ struct tfw_subject {
 	struct tfw_generation *gen;
 	const struct tfw_location *location;
 	struct tfw_key key;
+	bool filtered;		/* the key lacks some of the target's parameters */
 	u32 epoch;		/* of the key, before any fetch for it began */
 };
 

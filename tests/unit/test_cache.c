@@ -226,3 +226,135 @@ TEST(a_body_that_outgrows_the_cache_reaches_every_reader)
 	CHECK_EQ(tfw_core()->generation->store->nr_objects, 0);
 	mock_stop();
 }
+
+#define EMPTY	"Content-Length: 0\r\n\r\n"
+#define TAGGED	"ETag: \"x\"\r\n" EMPTY
+
+/* Whether @second is answered with the @response that @first drew. */
+static bool is_shared(const char *config, const char *first, const char *response,
+		      const char *second)
+{
+	bool shared;
+
+	mock_start(config);
+	ask(first);
+	mock_say(origin(), response);
+	shared = strstr(ask(second)->got, "; hit");
+	mock_stop();
+	return shared;
+}
+
+TEST(what_never_was_fresh_is_not_used_stale)
+{
+	const char *stale = GET "Cache-Control: max-stale\r\n\r\n";
+
+	CHECK(is_shared(CONFIG, GET "\r\n", FRESH TAGGED, stale));
+	CHECK(!is_shared(CONFIG, GET "\r\n", OK "Expires: 0\r\n" TAGGED, stale));
+
+	mock_start(CONFIG);
+	ask(GET "Cookie: a=b\r\n\r\n");
+	mock_say(origin(), OK "Cache-Control: max-age=0\r\n" TAGGED);
+	CHECK_EQ(tfw_core()->generation->store->nr_objects, 0);
+	mock_stop();
+}
+
+TEST(a_core_whose_clock_lags_still_validates)
+{
+	mock_start(CONFIG);
+	mock_sleep(100);
+	ask(GET "\r\n");
+	mock_say(origin(), OK "Cache-Control: no-cache\r\n" TAGGED);
+	tfw_core()->now -= 4;
+	CHECK(!ask(GET "\r\n")->got_len && origin());
+	mock_stop();
+}
+
+TEST(no_spelling_of_a_request_poisons_anothers_answer)
+{
+	const char *config = CONFIG "cache_key_ignore_query u;";
+	const char *varies = FRESH "Vary: Accept-Language\r\n" EMPTY;
+
+#define TARGET(t) "GET " t " HTTP/1.1\r\nHost: a\r\n\r\n"
+	CHECK(is_shared(config, TARGET("/?u=1&id=5"), FRESH EMPTY, TARGET("/?id=5")));
+	CHECK(!is_shared(config, TARGET("/?u=#&id=5"), FRESH EMPTY, TARGET("/?id=5")));
+	CHECK(!is_shared(config, TARGET("/?u=1"),
+			 "HTTP/1.1 414 \r\nCache-Control: max-age=9\r\n" EMPTY, TARGET("/")));
+	CHECK(!is_shared(config, GET "Accept-Language: d e\r\n\r\n", varies,
+			 GET "Accept-Language: de\r\n\r\n"));
+	CHECK(!is_shared(config, GET "Via: 1.1 x\r\n\r\n", FRESH "Vary: Via\r\n" EMPTY,
+			 GET "\r\n"));
+
+	mock_start(CONFIG);
+	ask("GET / HTTP/1.1\r\nHost: Shop.EXAMPLE.org\r\n\r\n");
+	CHECK(strstr(origin()->got, "Host: shop.example.org\r\n"));
+	mock_stop();
+}
+
+TEST(a_304_renews_only_what_it_is_about)
+{
+	mock_start(CONFIG "cache_resp_hdr_del vary;");
+	ask(GET "A: 1\r\n\r\n");
+	mock_say(origin(), FRESH "Vary: A\r\n" TAGGED);
+	mock_sleep(61000);
+	ask(GET "A: 1\r\n\r\n");
+	mock_say(origin(), "HTTP/1.1 304 \r\nConnection: close\r\n\r\n");
+	CHECK(!ask(GET "A: 2\r\n\r\n")->got_len && origin());
+
+	CHECK(!ask(GET "A: 1\r\nPragma: no-cache\r\n\r\n")->got_len);
+	mock_say(origin(), "HTTP/1.1 304 \r\nConnection: close\r\nETag: \"y\"\r\n\r\n");
+	CHECK(!strstr(origin()->got, "If-None-Match"));
+	mock_stop();
+}
+
+TEST(a_purged_response_stands_in_for_no_error)
+{
+	struct mock_peer *client;
+
+	mock_start(CONFIG "cache_use_stale 404; cache_purge; cache_purge_acl 0.0.0.0/0;");
+	ask(GET "\r\n");
+	mock_say(origin(), FRESH TAGGED);
+	ask("PURGE /a HTTP/1.1\r\nHost: a\r\n\r\n");
+	client = ask(GET "\r\n");
+	mock_say(origin(), "HTTP/1.1 404 \r\n" EMPTY);
+	CHECK(!strncmp(client->got, "HTTP/1.1 404", 12));
+	mock_stop();
+}
+
+TEST(a_partial_response_does_not_mark_its_url_as_uncacheable)
+{
+	mock_start(CONFIG);
+	ask(GET "Range: bytes=0-0\r\nPragma: no-cache\r\n\r\n");
+	mock_say(origin(), "HTTP/1.1 206 \r\nConnection: close\r\n" EMPTY);
+	ask(GET "Range: bytes=0-0\r\n\r\n");
+	CHECK(!strstr(origin()->got, "Range"));
+	mock_stop();
+}
+
+TEST(bodies_in_transit_take_a_quarter_of_the_cache_at_most)
+{
+	char text[64];
+	u32 i;
+
+	mock_start(CONFIG);
+	for (i = 0; i < 12; i++) {
+		sprintf(text, TARGET("/%u"), i);
+		ask(text);
+		mock_say(origin(), FRESH "Content-Length: 2000000\r\n\r\n");
+	}
+	CHECK(tfw_store_in_transit(tfw_core()->generation->store) <= SZ_16M / 4);
+	mock_stop();
+}
+
+TEST(only_so_many_fetches_outlive_their_clients)
+{
+	u32 before;
+
+	for (before = 255; before <= 256; before++) {
+		mock_start(CONFIG);
+		tfw_core()->nr_abandoned += before;
+		mock_rst(ask(GET "\r\n"));
+		CHECK_EQ(!!origin(), before == 255);
+		tfw_core()->nr_abandoned -= before;
+		mock_stop();
+	}
+}

@@ -18,13 +18,20 @@ static u64 cost_of(u64 bytes)
 	return DIV_ROUND_UP(bytes, PAGE_SIZE) * (PAGE_SIZE + 32);
 }
 
+/* Bodies in transit evict others before they have earned it, so few may. */
+static bool charge(struct tfw_store *store, u64 bytes)
+{
+	return tfw_store_in_transit(store) + (s64)bytes <= (s64)READ_ONCE(store->budget) / 4 &&
+	       tfw_store_charge(store, bytes);
+}
+
 struct tfw_body *tfw_body_new(struct tfw_store *store, u64 expected, u64 limit)
 {
 	u64 cost = kmalloc_size_roundup(sizeof(struct tfw_body)) +
 		   (expected == U64_MAX ? 0 : cost_of(expected));
 	struct tfw_body *body;
 
-	if (!tfw_store_charge(store, cost))
+	if (!charge(store, cost))
 		return NULL;
 	body = kzalloc(sizeof(*body), TFW_STORE_GFP);
 	if (!body) {
@@ -92,7 +99,7 @@ static bool pay(struct tfw_body *body, struct tfw_chunk *chunk)
 {
 	if (body->expected != U64_MAX)
 		return true;
-	if (!body->overflown && tfw_store_charge(body->store, cost_of(chunk->size))) {
+	if (!body->overflown && charge(body->store, cost_of(chunk->size))) {
 		body->cost += cost_of(chunk->size);
 		return true;
 	}

@@ -99,6 +99,14 @@ void tfw_entry_put(struct tfw_entry *entry)
 	kfree_rcu(entry, rcu);
 }
 
+bool tfw_entry_is_meant(const struct tfw_entry *entry, const struct tfw_msg *update)
+{
+	const struct tfw_field *f = tfw_msg_find(update, TFW_FIELD_ETAG);
+
+	return !f || !entry->etag.len ||
+	       tfw_str_eq(tfw_opaque_tag(tfw_field_value(f)), tfw_opaque_tag(entry->etag));
+}
+
 /* These describe the stored bytes, which a 304 does not change. */
 static bool stays(const struct tfw_field *f, const struct tfw_entry *entry)
 {
@@ -119,6 +127,10 @@ int tfw_entry_merge(const struct tfw_entry *entry, struct tfw_msg *update,
 	if (tfw_thaw(&entry->head, update, arena) ||
 	    (entry->tags.len && tfw_msg_add(update, arena, TFW_FIELD_SURROGATE_KEY,
 					    TFW_STR("Surrogate-Key"), entry->tags)))
+		return -ENOMEM;
+	/* cache_resp_hdr_del may have kept Vary out of the head. It still holds. */
+	if (entry->vary.len && !(entry->present & TFW_HAS(VARY)) &&
+	    tfw_msg_add(update, arena, TFW_FIELD_VARY, TFW_STR("Vary"), entry->vary))
 		return -ENOMEM;
 
 	for (f = update->fields + nr_new; f < update->fields + update->nr_fields; f++)

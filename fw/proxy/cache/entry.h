@@ -32,6 +32,16 @@ static inline bool tfw_entry_get(struct tfw_entry *entry)
 /* Takes NULL. Any process context. */
 void tfw_entry_put(struct tfw_entry *entry);
 
+static inline struct tfw_str tfw_opaque_tag(struct tfw_str etag)
+{
+	if (etag.len > 2 && !memcmp(etag.data, "W/", 2))
+		return tfw_str(etag.data + 2, etag.len - 2);
+	return etag;
+}
+
+/* Whether the 304 @update is not about some other version of the resource. */
+bool tfw_entry_is_meant(const struct tfw_entry *entry, const struct tfw_msg *update);
+
 /*
  * Gives the head of a 304, in @arena, the stored fields that it does not replace,
  * so that it reads as the whole response. Returns 0 or -ENOMEM.

@@ -10,6 +10,8 @@
 #define WINDOW		SZ_256K
 /* How far a body that will not be stored may run ahead of its slowest reader. */
 #define MAX_LEAD	SZ_1M
+/* No limit on clients counts the fetches that they leave behind on a core. */
+#define MAX_ABANDONED	256
 
 struct tfw_fill {
 	struct tfw_task task;
@@ -18,14 +20,14 @@ struct tfw_fill {
 	struct tfw_fetch *fetch;
 	struct tfw_visit *leader;
 	struct tfw_entry *pending, *stale;
-	bool validates;
+	bool validates, abandoned;
 	struct tfw_stream request;
 	struct tfw_stream_space space;
 };
 
 struct tfw_slab tfw_fill_slab = TFW_SLAB("fill", struct tfw_fill, 64);
 
-void tfw_fill_lose_leader(struct tfw_fill *fill)
+static void lose_leader(struct tfw_fill *fill)
 {
 	if (fill->leader)
 		fill->leader->fill = NULL;
@@ -43,7 +45,8 @@ static void close_to_others(struct tfw_fill *fill)
 void tfw_fill_free(struct tfw_fill *fill)
 {
 	close_to_others(fill);
-	tfw_fill_lose_leader(fill);
+	lose_leader(fill);
+	tfw_core()->nr_abandoned -= fill->abandoned;
 	if (fill->fetch)
 		tfw_fetch_free(fill->fetch);
 	tfw_stream_close(&fill->request);
@@ -66,6 +69,17 @@ static void fail(struct tfw_fill *fill, u16 status)
 {
 	fill->flight->failure = status;
 	finish(fill, TFW_FLIGHT_FAILED);
+}
+
+void tfw_fill_abandon(struct tfw_fill *fill)
+{
+	lose_leader(fill);
+	fill->abandoned = true;
+	if (++tfw_core()->nr_abandoned <= MAX_ABANDONED)
+		return;
+	close_to_others(fill);
+	if (tfw_flight_await_readers(fill->flight, NULL) == U64_MAX)
+		tfw_fill_free(fill);
 }
 
 /* An entry is immutable, so one whose length was unknown is made again. */
@@ -155,7 +169,8 @@ static void renew(struct tfw_fill *fill)
 	struct tfw_flight *flight = fill->flight;
 	struct tfw_entry model;
 
-	if (!tfw_entry_merge(fill->stale, &origin->head, &origin->arena)) {
+	if (tfw_entry_is_meant(fill->stale, &origin->head) &&
+	    !tfw_entry_merge(fill->stale, &origin->head, &origin->arena)) {
 		flight->stored = tfw_admit(&model, &fill->subject, fill->fetch);
 		flight->entry = tfw_admit_entry(&model, &fill->subject, origin,
 						fill->stale, fill->leader);
@@ -164,14 +179,6 @@ static void renew(struct tfw_fill *fill)
 		tfw_store_insert(flight->entry, fill->subject.epoch);
 	tfw_store_remove(fill->stale);
 	finish(fill, flight->entry ? TFW_FLIGHT_WHOLE : TFW_FLIGHT_UNSHARED);
-}
-
-static bool stale_stands_in(const struct tfw_fill *fill, u16 status)
-{
-	static const struct tfw_cache_control none;
-
-	return fill->stale && tfw_use_on_error(&fill->stale->fresh, &none,
-					       &fill->subject.location->cache, status);
 }
 
 static void admit(struct tfw_fill *fill)
@@ -188,7 +195,7 @@ static void admit(struct tfw_fill *fill)
 		return;
 	}
 	flight->stored = true;
-	tfw_fill_lose_leader(fill);
+	lose_leader(fill);
 	if (!flight->entry->body) {
 		tfw_store_insert(flight->entry, fill->subject.epoch);
 		finish(fill, TFW_FLIGHT_WHOLE);
@@ -201,12 +208,13 @@ static void admit(struct tfw_fill *fill)
 
 static void take_head(struct tfw_fill *fill)
 {
+	static const struct tfw_cache_control none;
 	u16 status = fill->fetch->origin.head.status;
 
 	fill->flight->status = status;
 	if (status == 304 && fill->validates)
 		renew(fill);
-	else if (stale_stands_in(fill, status))
+	else if (tfw_stands_in(fill->stale, &none, &fill->subject, status))
 		leave_unshared(fill, true);
 	else
 		admit(fill);

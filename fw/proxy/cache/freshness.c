@@ -237,7 +237,7 @@ bool tfw_assess(struct tfw_freshness *fresh, const struct tfw_msg *request,
 	s64 date, lifetime, apparent_age;
 
 	cc.present &= ~policy->ignored;
-	*fresh = (struct tfw_freshness){};
+	*fresh = (struct tfw_freshness){ .received = now };
 	read_flags(fresh, &cc);
 	if (!tfw_date_of(response, TFW_FIELD_DATE, &date))
 		date = wall;
@@ -262,38 +262,50 @@ bool tfw_assess(struct tfw_freshness *fresh, const struct tfw_msg *request,
 
 	if (!is_allowed(&cc, response->status) || !tfw_may_share(fresh, request, policy))
 		return false;
-	return fresh->flags & TFW_FRESH_ARRIVED || fresh->if_error ||
+	if (fresh->flags & TFW_FRESH_ARRIVED)
+		return true;
+
+	/* "Expired" is how many an application marks a page as one user's. */
+	if (request->present & TFW_HAS(COOKIE) && !(cc.present & TFW_CC(PUBLIC)))
+		return false;
+	return fresh->if_error ||
 	       response->present & (TFW_HAS(ETAG) | TFW_HAS(LAST_MODIFIED));
 }
 
-static bool is_past(s64 time, u32 seconds)
+static bool is_past(const struct tfw_freshness *fresh, s64 time, u32 seconds)
 {
-	return (s64)tfw_core()->now >= time + seconds * 1000LL;
+	return tfw_fresh_now(fresh) >= time + seconds * 1000LL;
+}
+
+/* Whether anyone but the origin may have it used stale. */
+static bool may_outlive(const struct tfw_freshness *fresh)
+{
+	return (fresh->flags & (TFW_FRESH_STRICT | TFW_FRESH_ARRIVED)) == TFW_FRESH_ARRIVED;
 }
 
 enum tfw_use __tfw_use(const struct tfw_freshness *fresh,
 		       const struct tfw_cache_control *cc)
 {
-	bool stale = is_past(fresh->expires, 0);
+	bool stale = is_past(fresh, fresh->expires, 0);
 	enum tfw_use refusal = stale ? TFW_USE_STALE : TFW_USE_REFUSED;
 
 	if (cc->present & TFW_CC(NO_CACHE))
 		return refusal;
 	/* A reload sends max-age=0, which is no reason to doubt what is immutable. */
 	if (cc->present & TFW_CC(MAX_AGE) &&
-	    is_past(fresh->born, cc->seconds[TFW_CC_MAX_AGE]) &&
+	    is_past(fresh, fresh->born, cc->seconds[TFW_CC_MAX_AGE]) &&
 	    (stale || !(fresh->flags & TFW_FRESH_IMMUTABLE)))
 		return refusal;
 	if (cc->present & TFW_CC(MIN_FRESH) &&
-	    is_past(fresh->expires - cc->seconds[TFW_CC_MIN_FRESH] * 1000LL, 0))
+	    is_past(fresh, fresh->expires - cc->seconds[TFW_CC_MIN_FRESH] * 1000LL, 0))
 		return refusal;
 	if (!stale)
 		return TFW_USE_AS_IT_IS;
 
-	if (!is_past(fresh->expires, fresh->while_revalidate))
+	if (!is_past(fresh, fresh->expires, fresh->while_revalidate))
 		return TFW_USE_AND_REFRESH;
-	if (!(fresh->flags & TFW_FRESH_STRICT) &&
-	    !is_past(fresh->expires, seconds_of(cc, TFW_CC_MAX_STALE)))
+	if (may_outlive(fresh) &&
+	    !is_past(fresh, fresh->expires, seconds_of(cc, TFW_CC_MAX_STALE)))
 		return TFW_USE_AS_IT_IS;
 	return TFW_USE_STALE;
 }
@@ -309,8 +321,8 @@ bool tfw_use_on_error(const struct tfw_freshness *fresh,
 		return false;
 	if (!strict && test_bit(status - TFW_FIRST_ERROR, policy->use_stale))
 		return true;
-	if (!strict)
+	if (may_outlive(fresh))
 		seconds = max(seconds, seconds_of(cc, TFW_CC_STALE_IF_ERROR));
-	return seconds && !is_past(fresh->expires, seconds) &&
+	return seconds && !is_past(fresh, fresh->expires, seconds) &&
 	       (status == 500 || (status >= 502 && status <= 504));
 }

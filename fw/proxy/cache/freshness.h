@@ -32,6 +32,7 @@ void tfw_cache_control_of_request(struct tfw_cache_control *cc,
 struct tfw_freshness {
 	s64 born;			/* when its age was 0 */
 	s64 expires;
+	s64 received;
 	u32 while_revalidate, if_error;	/* seconds past that */
 	u32 flags;
 };
@@ -56,6 +57,12 @@ static inline bool tfw_may_share(const struct tfw_freshness *fresh,
 		 fresh->flags & TFW_FRESH_GUESSED && !policy->guess_with_cookies);
 }
 
+/* This core's clock may be behind that of the one that received it. */
+static inline s64 tfw_fresh_now(const struct tfw_freshness *fresh)
+{
+	return max_t(s64, tfw_core()->now, fresh->received);
+}
+
 enum tfw_use {
 	TFW_USE_AS_IT_IS,
 	TFW_USE_AND_REFRESH,
@@ -69,7 +76,7 @@ enum tfw_use __tfw_use(const struct tfw_freshness *fresh,
 static inline enum tfw_use tfw_use(const struct tfw_freshness *fresh,
 				   const struct tfw_cache_control *cc)
 {
-	if (likely(!cc->present && (s64)tfw_core()->now < fresh->expires))
+	if (likely(!cc->present && tfw_fresh_now(fresh) < fresh->expires))
 		return TFW_USE_AS_IT_IS;
 	return __tfw_use(fresh, cc);
 }
@@ -79,10 +86,10 @@ bool tfw_use_on_error(const struct tfw_freshness *fresh,
 		      const struct tfw_cache_control *cc,
 		      const struct tfw_cache_policy *policy, u16 status);
 
-/* In seconds. Another core's clock may be a tick ahead. */
+/* In seconds. */
 static inline u32 tfw_age(const struct tfw_freshness *fresh)
 {
-	return max_t(s64, tfw_core()->now - fresh->born, 0) / 1000;
+	return (u64)(tfw_fresh_now(fresh) - fresh->born) / 1000;
 }
 
 #endif /* TFW_CACHE_FRESHNESS_H */

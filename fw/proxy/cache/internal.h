@@ -35,9 +35,20 @@ static inline int tfw_subject_key(struct tfw_subject *subject,
 
 	if (err)
 		return err;
+	subject->filtered = subject->key.text.len < location->vhost->name.len +
+			    request->authority.len + request->target.len + 2;
 	subject->key.secure = client->peer.secure;
 	tfw_store_hash(subject->gen->store, &subject->key);
 	return 0;
+}
+
+/* Whether @stale, which may be NULL, is to be used in place of an error. */
+static inline bool tfw_stands_in(const struct tfw_entry *stale,
+				 const struct tfw_cache_control *cc,
+				 const struct tfw_subject *subject, u16 status)
+{
+	return stale && !READ_ONCE(stale->purged) &&
+	       tfw_use_on_error(&stale->fresh, cc, &subject->location->cache, status);
 }
 
 /* admit.c */
@@ -68,7 +79,8 @@ void tfw_fill_start(struct tfw_fill *fill, struct tfw_visit *leader);
 void tfw_fill_free(struct tfw_fill *fill);
 /* Takes over the fetch of @leader, which has its head, and returns whether it did. */
 bool tfw_fill_adopt(struct tfw_visit *leader);
-void tfw_fill_lose_leader(struct tfw_fill *fill);
+/* Its leader, which no longer reads, has left before the head came. */
+void tfw_fill_abandon(struct tfw_fill *fill);
 
 /* serve.c */
 

@@ -8,12 +8,15 @@ static char *put_lower(char *to, struct tfw_str s)
 {
 	u32 i;
 
-	for (i = 0; i < s.len; i++)
-		*to++ = tfw_lower(s.data[i]);
-	return to;
+	for (i = 0; i + 8 <= s.len; i += 8)
+		put_unaligned(tfw_lower_word(get_unaligned_le64(s.data + i)),
+			      (u64 *)(to + i));
+	for (; i < s.len; i++)
+		to[i] = tfw_lower(s.data[i]);
+	return to + s.len;
 }
 
-/* Some applications split at ';' too, and would find a parameter behind it. */
+/* An application may split at ';' or stop at '#', and so read other parameters. */
 static bool is_ignored(struct tfw_str param, const struct tfw_names *ignored)
 {
 	const char *equals = memchr(param.data, '=', param.len);
@@ -26,7 +29,8 @@ static bool is_ignored(struct tfw_str param, const struct tfw_names *ignored)
 		name.len -= prefix;
 		if ((prefix ? len >= name.len : len == name.len) &&
 		    !memcmp(param.data, name.data, name.len))
-			return !memchr(param.data, ';', param.len);
+			return !memchr(param.data, ';', param.len) &&
+			       !memchr(param.data, '#', param.len);
 	}
 	return false;
 }
@@ -101,7 +105,8 @@ int tfw_vary(struct tfw_str *vary, struct tfw_arena *arena,
 			for (i = 0; i < name.len; i++)
 				if (!tfw_is_tchar(name.data[i]) || name.data[i] == '*')
 					return -EPERM;
-			if (tfw_str_ieq(name, TFW_STR("x-forwarded-for")))
+			if (tfw_str_ieq(name, TFW_STR("x-forwarded-for")) ||
+			    tfw_str_ieq(name, TFW_STR("via")))
 				return -EPERM;
 			if (nr++ == TFW_VARY_MAX_FIELDS)
 				return -E2BIG;
@@ -114,7 +119,7 @@ int tfw_vary(struct tfw_str *vary, struct tfw_arena *arena,
 }
 
 /* The proxy writes these itself, the same for all requests with one key. */
-#define OURS	(TFW_HAS(X_FORWARDED) | TFW_HAS(VIA) | TFW_HAS(HOST))
+#define OURS	(TFW_HAS(X_FORWARDED) | TFW_HAS(HOST))
 
 static bool is_named(const struct tfw_field *f, struct tfw_str name)
 {
@@ -122,15 +127,25 @@ static bool is_named(const struct tfw_field *f, struct tfw_str name)
 	       !(f->flags & TFW_FIELD_DROPPED) && !(OURS & BIT_ULL(f->id));
 }
 
-/* Takes case and blanks out of a list, in place, and returns its new end. */
+static bool is_separator(char c)
+{
+	return c == ',' || c == ';';
+}
+
+/* Takes case, and blanks around separators, out of a list. Returns its new end. */
 static char *squeeze(char *start, const char *end)
 {
 	const char *p;
+	char *to = start;
 
-	for (p = start; p < end; p++)
-		if (!tfw_is_blank(*p))
-			*start++ = tfw_lower(*p);
-	return start;
+	for (p = start; p < end; p++) {
+		if (tfw_is_blank(*p) && to > start && is_separator(to[-1]))
+			continue;
+		while (is_separator(*p) && to > start && tfw_is_blank(to[-1]))
+			to--;
+		*to++ = tfw_lower(*p);
+	}
+	return to;
 }
 
 static struct tfw_str plain_coding(struct tfw_str item)

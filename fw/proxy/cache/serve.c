@@ -4,8 +4,6 @@
 #include "fw/proxy/cache/internal.h"
 #include "fw/proxy/reply.h"
 
-#define WINDOW		SZ_256K
-
 /* A head in the making, and which bytes of the body go with it. */
 struct answer {
 	struct tfw_msg head;
@@ -13,13 +11,6 @@ struct answer {
 	u64 start, end;
 	char age[TFW_NUMBER_MAX];
 };
-
-static struct tfw_str opaque_tag(struct tfw_str etag)
-{
-	if (etag.len > 2 && !memcmp(etag.data, "W/", 2))
-		return tfw_str(etag.data + 2, etag.len - 2);
-	return etag;
-}
 
 /* RFC 9110, section 13.2.2: a tag, where one is given, decides alone. */
 static bool is_not_modified(const struct tfw_msg *request,
@@ -37,7 +28,7 @@ static bool is_not_modified(const struct tfw_msg *request,
 			continue;
 		for (list = tfw_field_value(f); tfw_list_next(&list, &tag);)
 			if (tfw_str_eq(tag, TFW_STR("*")) ||
-			    tfw_str_eq(opaque_tag(tag), opaque_tag(entry->etag)))
+			    tfw_str_eq(tfw_opaque_tag(tag), tfw_opaque_tag(entry->etag)))
 				return true;
 	}
 	return false;
@@ -218,7 +209,7 @@ enum tfw_cache_result tfw_serve_body(struct tfw_visit *visit)
 						       TFW_FLIGHT_WHOLE;
 	u64 there = min(tfw_body_len(body), visit->end);
 	u64 upto = min(there, reader->cursor.pos +
-			      tfw_stream_room(visit->client, WINDOW));
+			      tfw_stream_room(visit->client, 0));
 	struct tfw_buf data = {};
 
 	if (upto > reader->cursor.pos) {

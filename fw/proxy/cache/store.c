@@ -55,8 +55,9 @@ struct tfw_store *tfw_store_get(struct tfw_store *old, u64 budget)
 	spin_lock_init(&store->lock);
 	INIT_LIST_HEAD(&store->fifos[SMALL].entries);
 	INIT_LIST_HEAD(&store->fifos[MAIN].entries);
-	atomic_long_set(&store->bytes, sizeof(*store) +
-			nr * (sizeof(*store->buckets) + sizeof(*store->ghosts)));
+	store->own_bytes = sizeof(*store) +
+			   nr * (sizeof(*store->buckets) + sizeof(*store->ghosts));
+	atomic_long_set(&store->bytes, store->own_bytes);
 	refcount_set(&store->refs, 1);
 	return store;
 }

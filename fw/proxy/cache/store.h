@@ -69,6 +69,7 @@ struct tfw_store {
 	u32 mask;
 	hsiphash_key_t secret;
 	u64 budget;
+	u64 own_bytes;		/* of the table itself */
 
 	spinlock_t lock ____cacheline_aligned;	/* links, queues and purges */
 	struct tfw_fifo fifos[2];
@@ -90,6 +91,13 @@ u64 tfw_store_shrink(struct tfw_store *store, u64 bytes);
 static inline u64 tfw_store_evictable(const struct tfw_store *store)
 {
 	return READ_ONCE(store->fifos[0].bytes) + READ_ONCE(store->fifos[1].bytes);
+}
+
+/* Bytes that are being fetched, or are evicted and still being sent. */
+static inline s64 tfw_store_in_transit(const struct tfw_store *store)
+{
+	return atomic_long_read(&store->bytes) - store->own_bytes -
+	       tfw_store_evictable(store);
 }
 
 /* Takes @bytes of the budget, evicting to make room. */

@@ -69,7 +69,7 @@ static __always_inline void find(struct tfw_visit *visit, struct found *found,
 			if (found->object || !suits(visit, entry))
 				continue;
 			found->object = entry;
-			if (fresh_will_do && now < entry->fresh.expires)
+			if (fresh_will_do && tfw_fresh_now(&entry->fresh) < entry->fresh.expires)
 				return;
 		} else if (entry->kind == TFW_ENTRY_PASS) {
 			if (now < entry->fresh.expires)
@@ -200,8 +200,7 @@ static enum tfw_cache_result without_response(struct tfw_visit *visit,
 
 	tfw_reader_leave(&visit->reader);
 	visit->own_fields = NULL;
-	if (visit->stale && tfw_use_on_error(&visit->stale->fresh, &visit->cc,
-					     policy_of(visit), status)) {
+	if (tfw_stands_in(visit->stale, &visit->cc, &visit->subject, status)) {
 		tfw_stat_inc(CLIENT_FROM_CACHE);
 		return serve_held(visit, visit->stale,
 				  describe(visit, failed ? 0 : status, "; detail=stale"));
@@ -410,6 +409,9 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit,
 	if (unlikely(request->present & BYPASSING) ||
 	    tfw_subject_key(subject, request, client))
 		return forward(visit, "bypass");
+	/* The origin must see the host as the key has it, in lower case. */
+	client->head.authority.data = subject->key.text.data +
+				      subject->location->vhost->name.len + 1;
 	if (unlikely(request->present & (TFW_HAS(CACHE_CONTROL) | TFW_HAS(PRAGMA))))
 		tfw_cache_control_of_request(&visit->cc, request);
 
@@ -434,6 +436,12 @@ enum tfw_cache_result tfw_cache_resume(struct tfw_visit *visit)
 	return tfw_purge_resume(visit);
 }
 
+/* And not of the request's range or conditions, or of the origin's health. */
+static bool tells_of_resource(u16 status)
+{
+	return status < 500 && status != 206 && status != 304 && status != 416;
+}
+
 enum tfw_cache_result tfw_cache_response(struct tfw_visit *visit)
 {
 	const struct tfw_msg *request = &visit->client->head;
@@ -456,16 +464,16 @@ enum tfw_cache_result tfw_cache_response(struct tfw_visit *visit)
 		visit->state = TFW_VISIT_WAITING;
 		return await_flight(visit);
 	}
-	if (!visit->remembered && response->status < 500)
+	if (!visit->remembered && tells_of_resource(response->status))
 		tfw_remember_pass(&visit->subject);
 	return relay(visit);
 }
 
 void __tfw_cache_leave(struct tfw_visit *visit)
 {
-	if (visit->fill)
-		tfw_fill_lose_leader(visit->fill);
 	tfw_reader_leave(&visit->reader);
+	if (visit->fill)
+		tfw_fill_abandon(visit->fill);
 	tfw_entry_put(visit->entry);
 	tfw_entry_put(visit->stale);
 }

@@ -35,7 +35,7 @@ test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
 
 test-unit: ## Unit and property tests, in user space
 	@scripts/deps build test python
-	$(MAKE) -C tests/unit check
+	$(MAKE) -j$$(nproc) -O -C tests/unit check
 	$(MAKE) -C tests/property check
 
 test-self: ## Self-tests, in the guest's kernel

@@ -105,8 +105,9 @@ def build_modules(
 
     command = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(kdir), f"M={objects}"]
     # BTF would need pahole, and nothing reads it. DWARF slows the build.
+    # With lint's flags, a guest can use the objects that lint has built.
     if name != "debug":
-        command.append("KCFLAGS=-g0")
+        command += ["KCFLAGS=-g0", "W=1"]
     command += ["CONFIG_DEBUG_INFO_BTF_MODULES=", *variables, "modules"]
     # A calling make's own variables mean something else to kbuild.
     env = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}

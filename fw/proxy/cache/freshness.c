@@ -280,7 +280,7 @@ static bool is_past(const struct tfw_freshness *fresh, s64 time, u32 seconds)
 /* Whether anyone but the origin may have it used stale. */
 static bool may_outlive(const struct tfw_freshness *fresh)
 {
-	return (fresh->flags & (TFW_FRESH_STRICT | TFW_FRESH_ARRIVED)) == TFW_FRESH_ARRIVED;
+	return !(fresh->flags & TFW_FRESH_STRICT) && fresh->expires > fresh->born;
 }
 
 enum tfw_use __tfw_use(const struct tfw_freshness *fresh,

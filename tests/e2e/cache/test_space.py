@@ -128,5 +128,5 @@ def test_fetches_under_way_count_toward_cache_size(proxy, connect, origin):
         responses.append(stream.head())
 
     stored = sum(how(response) == STORED for response in responses)
-    assert 14 <= stored < CACHE_SIZE // MB
+    assert 3 <= stored <= CACHE_SIZE // 4 // MB
     assert stored * MB < proxy.perfstat()["Cache bytes"] <= CACHE_SIZE

@@ -5,9 +5,11 @@ from the module, whose output must leave no room for a second reading.
 """
 
 import re
+import fcntl
 import select
 import socket
 import struct
+import termios
 from contextlib import suppress
 
 from harness.message import KB, Closed, Request, Response, Truncated
@@ -67,6 +69,10 @@ class Wire:
         with suppress(OSError):
             self.sock.shutdown(socket.SHUT_RDWR)
         self.sock.close()
+
+    def unacknowledged(self):
+        """Bytes sent that the peer's TCP has not yet confirmed."""
+        return struct.unpack("i", fcntl.ioctl(self.sock, termios.TIOCOUTQ, bytes(4)))[0]
 
     def reset(self):
         self.sock.setsockopt(

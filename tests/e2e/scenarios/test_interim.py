@@ -1,6 +1,6 @@
 """1xx responses, Expect, and answers that come before the request has ended."""
 
-from harness import KB, MB, UNBUFFERED, both_bufferings, config, ok, pattern
+from harness import KB, MB, UNBUFFERED, both_bufferings, config, ok, pattern, until
 
 EXPECT = {"Expect": "100-continue"}
 
@@ -114,6 +114,8 @@ def test_an_early_answer_survives_the_reset_that_follows_it(client, origin, back
     exchange = origin.next_head()
     exchange.start(413, framing="length", length=9)
     exchange.write(b"too large")
+    # On a NIC with several queues the reset could overtake the answer.
+    until(lambda: not exchange.connection.unacknowledged(), "the answer arrives")
     exchange.reset()
 
     response = stream.response()

@@ -121,6 +121,27 @@ def test_a_fetch_goes_on_with_no_client_left(proxy, connect, origin):
     assert (connect().get(url).body, len(origin.requests)) == (pattern(20 * KB), 1)
 
 
+def test_a_cpu_keeps_256_fetches_that_nobody_waits_for(proxy, h2, origin):
+    for sent in 90, 180, 270:
+        streams = [h2.send("GET", unique()) for _ in range(90)]
+        until(lambda sent=sent: len(origin.requests) == sent, "the origin has them")
+        for stream in streams:
+            stream.cancel()
+    assert not is_fresh(h2, unique())
+    proxy.wait_for("Server connections active", 256)
+
+
+@http1_only
+def test_each_validates_for_itself_what_came_stale(crowd, client, origin, publish):
+    page = publish(cc("no-cache") | ETAG)
+    body = client.get(page.url).body
+    origin.serve(None)
+    streams = crowd(3, page.url)
+    for exchange in [origin.next() for _ in streams]:
+        exchange.bare(304)
+    assert [stream.response().body for stream in streams] == [body] * 3
+
+
 @http1_only
 def test_what_cannot_be_shared_sends_all_to_the_origin_at_once(crowd, client, origin):
     url, users = unique(), [{"X-User": n} for n in range(5)]

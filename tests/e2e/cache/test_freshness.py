@@ -133,6 +133,7 @@ def test_a_request_s_directives(client, publish):
         (aged(1500), cc("max-stale=400"), "validated"),
         (aged(1500), cc("max-stale=600"), "hit"),
         (aged(1500), cc("max-stale"), "hit"),
+        (cc("max-age=0"), cc("max-stale"), "validated"),
         (aged(1500, "must-revalidate"), cc("max-stale"), "validated"),
         (aged(1500, "proxy-revalidate"), cc("max-stale"), "validated"),
         (aged(1500, "no-cache"), cc("max-stale"), "validated"),
@@ -177,6 +178,14 @@ def test_a_stale_response_gives_way_to_one_that_is_not_stored(client, publish):
     page.fields = cc("no-store")
     assert how(client.get(page.url)).startswith("fwd=stale")
     assert client.get(page.url, cc("max-stale, only-if-cached")).status == 504
+
+
+def test_after_a_304_with_another_etag_it_is_fetched_anew(client, publish):
+    page = publish(STALE)
+    page.renewal = FRESH | {"ETag": '"2"'}
+    old, new = client.get(page.url), client.get(page.url)
+    assert new.status == 200 and new.body not in (old.body, b"")
+    assert ["If-None-Match" in r for r in page.requests] == [False, True, False]
 
 
 def test_last_modified_alone_is_a_validator(client, publish):
@@ -258,6 +267,7 @@ def test_stale_if_error(client, publish):
         (aged(1100, f"{allowed}, s-maxage=1000"), {}, True),
         (aged(1100), cc(allowed), True),
         (aged(2100), cc(allowed), False),
+        (cc("max-age=0"), cc(allowed), False),
         (aged(1100, "must-revalidate"), cc(allowed), False),
     ]
     for stored, asked, wanted in cases:

@@ -15,6 +15,10 @@ def test_the_key_has_the_host_with_its_port(client, publish):
     assert [ask(client, host, url).body for host in hosts] == bodies
     assert ask(client, "A.Test", url).body == bodies[0]
 
+    page = publish()
+    ask(client, "A.Test", page.url)
+    assert page.requests[0]["Host"] == "a.test"
+
 
 def test_the_key_has_the_target_as_it_was_sent(client, publish):
     page = publish()
@@ -48,6 +52,13 @@ def test_cache_key_ignore_query(client, publish):
     assert {case: share(*case) for case in cases} == cases
 
 
+@http1_only
+def test_a_redirect_or_error_may_be_about_what_was_left_out(client, publish):
+    for status in 301, 404:
+        assert reuse(client, publish(at="/query/{}?a", status=status)) == "hit"
+        assert reuse(client, publish(at="/query/{}?utm_a", status=status)) == "fetched"
+
+
 def test_variants_are_kept_side_by_side(client, publish):
     page = publish([*FRESH.items(), ("Vary", "X-A, x-b"), ("Vary", "Cookie")])
     variants = [
@@ -74,6 +85,7 @@ def test_which_spellings_are_one_variant(client, publish):
         ("Accept-Encoding", "gzip, br", "gzip;q=1, br; q=1.0"): "hit",
         ("Accept-Encoding", "gzip, br", "br|gzip"): "hit",
         ("Accept-Encoding", "gzip, br", "gzip"): "fetched",
+        ("Accept-Encoding", "gzip", "gz ip"): "fetched",
         ("Accept-Encoding", "gzip", "gzip;q=0"): "fetched",
         ("Accept-Encoding", "gzip", "gzip;q=0.1"): "fetched",
         ("Accept-Language", "en-US, de", "EN-us,de"): "hit",

@@ -116,6 +116,12 @@ def test_a_purged_response_is_not_used_stale(client, publish):
     purge(client, page.url)
     assert how(client.get(page.url, {"Cache-Control": "max-stale"})) == REPLACED
 
+    page = publish({"Cache-Control": "max-age=1000, stale-if-error=1000"}, "/stale/{}")
+    client.get(page.url)
+    purge(client, page.url)
+    page.status, page.fields = 503, {}
+    assert client.get(page.url).status == 503
+
 
 def test_purge_and_get(client, publish):
     page = publish(body=b"old")

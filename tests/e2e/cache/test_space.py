@@ -120,13 +120,14 @@ def test_the_kernel_takes_memory_back(proxy, client, publish):
 
 
 @http1_only
-def test_fetches_under_way_count_toward_cache_size(proxy, connect, origin):
+def test_fetches_under_way_take_at_most_a_quarter(proxy, client, connect, origin):
+    flush(client)
     responses = []
-    for _ in range(20):
+    for _ in range(6):
         stream = connect().send("GET", unique())
         origin.next().start(200, {"Cache-Control": "max-age=1000"}, "length", MB)
         responses.append(stream.head())
 
     stored = sum(how(response) == STORED for response in responses)
-    assert 3 <= stored <= CACHE_SIZE // 4 // MB
-    assert stored * MB < proxy.perfstat()["Cache bytes"] <= CACHE_SIZE
+    assert stored == 3  # With their overhead, four are more than a quarter.
+    assert stored * MB < proxy.perfstat()["Cache bytes"] <= CACHE_SIZE / 4

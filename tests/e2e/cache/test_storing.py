@@ -107,6 +107,7 @@ def test_fields_that_keep_a_response_out(client, publish):
         FRESH | {"Vary": "*"},
         FRESH | {"Vary": "Accept, *"},
         FRESH | {"Vary": "x-forwarded-for"},
+        FRESH | {"Vary": "Via"},
         aged(1100),
         {},
     ]
@@ -114,6 +115,20 @@ def test_fields_that_keep_a_response_out(client, publish):
         page = publish(fields)
         assert how(client.get(page.url)) == "fwd=uri-miss", fields
         assert reuse(client, page, second=cc("max-stale")) == "fetched", fields
+
+
+@http1_only
+def test_must_understand_overrides_no_store_for_known_statuses(client, publish):
+    fields = cc("max-age=1000, no-store, must-understand")
+    assert reuse(client, publish(fields)) == "hit"
+    assert reuse(client, publish(fields, status=299)) == "fetched"
+
+
+@http1_only
+def test_an_expired_answer_to_a_cookie_is_stored_only_if_public(client, publish):
+    for directives, wanted in ("", "fetched"), ("public", "validated"):
+        page = publish(aged(1100, directives) | ETAG, "/cookies/{}")
+        assert reuse(client, page, first=COOKIE) == wanted
 
 
 @http1_only

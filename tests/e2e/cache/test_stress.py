@@ -7,6 +7,7 @@ debug guest with four CPUs.
 import os
 import random
 import threading
+import time
 from collections import Counter
 from concurrent.futures import wait
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ import pytest
 
 from cache.configs import CACHE_SIZE, MAIN, MAX_OBJECT
 from cache.kit import flush, how, unique
-from harness import DEBUG, KB, MB, guest, pattern, until
+from harness import DEADLINE, DEBUG, KB, MB, guest, pattern, until
 from harness.client import Http1Client
 from harness.http2 import Http2Client
 from harness.origin import FRAMINGS
@@ -50,6 +51,7 @@ class Stress:
         self._lock = threading.Lock()
         self._random = random.Random(0)
         self._failed = False
+        self._times = []
 
         root, storable = unique(), 0
         while storable < WORKING_SET:
@@ -93,8 +95,9 @@ class Stress:
                 else:
                     self._purge(client, kind, thing)
                 self._count(kind)
-        except Exception:
+        except Exception as error:
             self._failed = True
+            error.add_note(f"in {job}, while the others did {self._pace()}")
             raise
         finally:
             client.close()
@@ -164,6 +167,12 @@ class Stress:
     def _count(self, name, amount=1):
         with self._lock:
             self.seen[name] += amount
+            self._times.append(time.monotonic())
+
+    def _pace(self):
+        """Tells a request that is stuck from a guest that gets no CPU."""
+        times = [t for t in self._times if t > time.monotonic() - DEADLINE]
+        return f"{len(times)} steps in the last {DEADLINE} s"
 
 
 @MAIN

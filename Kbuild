@@ -6,7 +6,7 @@ tfw-find = $(sort $(patsubst $(tfw-root)/%.c,%.o,$(filter-out %.mod.c, \
 	$(foreach dir,$(1),$(wildcard $(tfw-root)/$(dir)/*.c)))))
 
 obj-m += tempesta.o
-tempesta-y := $(call tfw-find,lib fw fw/* fw/proxy/*)
+tempesta-y := $(call tfw-find,lib lib/* fw fw/* fw/proxy/*)
 
 ifdef TFW_SELFTESTS
 include $(tfw-root)/tests/selftests/objects.mk

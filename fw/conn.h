@@ -23,6 +23,7 @@ struct tfw_codec {
 struct tfw_peer {
 	struct tfw_addr remote, local;
 	bool secure;
+	u32 mark;		/* netfilter's, of the last packet or for the next */
 };
 
 #define TFW_CONN_ORIGIN		BIT(0)

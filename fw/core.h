@@ -8,6 +8,7 @@
 #ifndef TFW_CORE_H
 #define TFW_CORE_H
 
+#include "fw/reasons.h"
 #include "fw/stats.h"
 #include "lib/histogram.h"
 
@@ -45,6 +46,7 @@ struct tfw_core {
 
 	struct list_head conns;
 	u64 stats[TFW_NR_STATS];
+	u64 refusals[TFW_NR_REASONS];
 	s64 date_time;
 	char date[TFW_DATE_LEN + 1];
 	struct tfw_histogram response_time;

@@ -60,7 +60,7 @@ struct tfw_stream {
 	struct tfw_buf body;	/* received, and not yet taken */
 	struct tfw_buf held;	/* what head and trailers point into */
 	struct tfw_arena arena;
-	struct tfw_peer peer;	/* of a client */
+	struct tfw_peer peer;	/* of a client; towards an origin, only the mark */
 };
 
 /* Room that a stream's owner lends it, enough for a browser's request. */

@@ -34,6 +34,8 @@ static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
 	struct tfw_http1 *h1 = stream->codec;
 	struct tfw_gather g;
 
+	if (unlikely(h1->conn->peer.mark != stream->peer.mark))
+		tfw_transport_set_mark(h1->conn, stream->peer.mark);
 	tfw_gather_begin(&g, &h1->conn->out);
 	tfw_gather_str(&g, head->method_name);
 	tfw_gather_literal(&g, " ");

@@ -61,8 +61,11 @@ static int take_skb(struct span *span, const struct sk_buff *skb,
 static int actor(read_descriptor_t *desc, struct sk_buff *skb,
 		 unsigned int offset, size_t len)
 {
-	struct span span = { .in = desc->arg.data, .skip = offset, .len = len };
+	struct tfw_conn *conn = desc->arg.data;
+	struct span span = { .in = &conn->in, .skip = offset, .len = len };
 
+	if (!(conn->flags & TFW_CONN_ORIGIN))
+		conn->peer.mark = skb->mark;
 	desc->error = take_skb(&span, skb, 0);
 	if (unlikely(desc->error))
 		return desc->error;
@@ -77,7 +80,7 @@ static bool shut_down(const struct sock *sk)
 
 void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
 {
-	read_descriptor_t desc = { .arg.data = &conn->in, .count = budget };
+	read_descriptor_t desc = { .arg.data = conn, .count = budget };
 	struct sock *sk = tfw_socket(conn)->sk;
 
 	if (skb_queue_empty_lockless(&sk->sk_receive_queue) && !shut_down(sk)) {

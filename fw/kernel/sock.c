@@ -199,6 +199,12 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 	return READ_ONCE(tcp_sk(tfw_socket(conn)->sk)->snd_una);
 }
 
+void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)
+{
+	sock_set_mark(tfw_socket(conn)->sk, mark);
+	conn->peer.mark = mark;
+}
+
 void tfw_transport_shutdown(struct tfw_conn *conn)
 {
 	kernel_sock_shutdown(tfw_socket(conn), SHUT_WR);

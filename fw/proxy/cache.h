@@ -19,7 +19,7 @@
 #include "fw/proxy/cache/flight.h"
 #include "fw/proxy/fetch.h"
 #include "fw/proxy/generation.h"
-#include "fw/proxy/route.h"
+#include "fw/proxy/request.h"
 
 enum tfw_cache_result {
 	TFW_CACHE_WAIT,		/* call tfw_cache_resume() at the next event */
@@ -37,6 +37,7 @@ struct tfw_subject {
 };
 
 struct tfw_visit {
+	struct tfw_request *request;
 	struct tfw_stream *client;
 	struct tfw_fetch **fetch;	/* the transaction's */
 	struct tfw_subject subject;
@@ -60,17 +61,17 @@ struct tfw_visit {
 };
 
 static inline void tfw_visit_init(struct tfw_visit *visit,
-				  struct tfw_stream *client,
+				  struct tfw_request *request,
 				  struct tfw_fetch **fetch,
 				  struct tfw_generation *gen)
 {
 	*visit = (struct tfw_visit){
-		.client = client, .fetch = fetch, .subject.gen = gen
+		.request = request, .client = request->client, .fetch = fetch,
+		.subject.gen = gen,
 	};
 }
 
-enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit,
-					const struct tfw_route *route);
+enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit);
 enum tfw_cache_result tfw_cache_resume(struct tfw_visit *visit);
 /* May take the fetch away. */
 enum tfw_cache_result tfw_cache_response(struct tfw_visit *visit);

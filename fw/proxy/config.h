@@ -9,18 +9,16 @@
 
 #include "fw/accept.h"
 #include "fw/proxy/cache/conf.h"
+#include "fw/proxy/filter/blocking_conf.h"
+#include "fw/proxy/filter/edits_conf.h"
+#include "fw/proxy/filter/limits_conf.h"
+#include "fw/proxy/filter/sticky_conf.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
 #include "lib/region.h"
 
 /* Bytes in the path of a file, with its NUL. */
 #define TFW_CONFIG_PATH_MAX	512
-
-/* Where a directive stands. Both count from 1, the column in characters. */
-struct tfw_place {
-	const char *file;
-	u32 line, column;
-};
 
 struct tfw_listen_conf {
 	struct list_head link;
@@ -62,6 +60,10 @@ struct tfw_config {
 	struct tfw_group_conf *default_group;	/* or NULL */
 	struct tfw_vhosts vhosts;
 	struct tfw_cache_conf cache;
+	const struct tfw_rules *rules;		/* NULL without an http_chain */
+	struct tfw_limits_conf limits;
+	struct tfw_blocking_conf blocking;
+	struct tfw_edits_conf edits;
 	u32 request_buffer;
 	u32 response_buffer;
 	struct tfw_region memory;	/* holds all that the above point to */

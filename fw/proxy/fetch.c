@@ -55,6 +55,7 @@ static void send_head(struct tfw_fetch *fetch)
 			  !(request->head.flags & TFW_MSG_CHUNKED);
 	fetch->replayable = whole && tfw_msg_idempotent(&request->head);
 	fetch->sent_at = tfw_core()->now;
+	fetch->origin.peer.mark = request->peer.mark;
 	tfw_stat_inc(CLIENT_FORWARDED);
 	tfw_stream_send_head(&fetch->origin, &request->head, &request->held,
 			     fetch->end_sent);

@@ -1,6 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/date.h"
+#include "fw/proxy/filter/edits.h"
+#include "fw/proxy/filter/limits.h"
 #include "fw/proxy/reply.h"
+
+/* Adds a field unless its value is empty. */
+#define add(request, head, id, name, value) \
+	add_field(request, head, TFW_FIELD_##id, TFW_STR(name), value)
+
+static int add_field(struct tfw_request *request, struct tfw_msg *head,
+		     enum tfw_field_id id, struct tfw_str name, struct tfw_str value)
+{
+	return value.len ? tfw_msg_add(head, &request->client->arena, id, name, value) : 0;
+}
 
 struct tfw_str tfw_reason(u16 status)
 {
@@ -36,21 +48,52 @@ struct tfw_str tfw_reason(u16 status)
 	return TFW_STR("");
 }
 
-void tfw_reply(struct tfw_stream *client, u16 status)
+int tfw_finish_head(struct tfw_request *request, struct tfw_msg *head)
 {
-	struct tfw_field fields[2];
+	if (!request->route.location)
+		return 0;
+	tfw_limit_response(request, head->status);
+	return tfw_edit_response(request, head) ?:
+	       add(request, head, SET_COOKIE, "Set-Cookie", request->set_cookie);
+}
+
+static int add_fields(struct tfw_request *request, struct tfw_msg *head,
+		      const struct tfw_reply *reply, char *digits_end)
+{
+	struct tfw_str none = TFW_STR("");
+
+	return add(request, head, DATE, "Date", tfw_date_now()) ?:
+	       add(request, head, LOCATION, "Location", reply->location) ?:
+	       add(request, head, CONTENT_TYPE, "Content-Type", reply->content_type) ?:
+	       add(request, head, CACHE_CONTROL, "Cache-Control",
+		   reply->no_store ? TFW_STR("no-store") : none) ?:
+	       add(request, head, OTHER, "Retry-After", reply->retry_after ?
+		   tfw_str_number(digits_end, reply->retry_after, 10) : none) ?:
+	       add(request, head, OTHER, "Allow", reply->status != 405 ? none :
+		   TFW_STR("GET, HEAD, POST, PUT, DELETE, OPTIONS, PATCH")) ?:
+	       tfw_finish_head(request, head);
+}
+
+void tfw_send_reply(struct tfw_request *request, const struct tfw_reply *reply)
+{
+	struct tfw_stream *client = request->client;
+	char digits[TFW_NUMBER_MAX];
+	struct tfw_field fields[6];
 	struct tfw_msg head;
 
 	tfw_msg_init(&head, fields, ARRAY_SIZE(fields));
-	head.status = status;
-	head.reason = tfw_reason(status);
-	if (status >= 200) {
-		head.flags = TFW_MSG_LENGTH;
-		tfw_msg_add(&head, NULL, TFW_FIELD_DATE, TFW_STR("Date"),
-			    tfw_date_now());
+	head.status = reply->status;
+	head.reason = tfw_reason(head.status);
+	if (head.status < 200) {
+		tfw_stream_send_head(client, &head, NULL, false);
+		return;
 	}
-	if (status == 405)
-		tfw_msg_add(&head, NULL, TFW_FIELD_OTHER, TFW_STR("Allow"),
-			    TFW_STR("GET, HEAD, POST, PUT, DELETE, OPTIONS, PATCH"));
-	tfw_stream_send_head(client, &head, NULL, status >= 200);
+	head.flags = TFW_MSG_LENGTH;
+	head.content_length = reply->body.len;
+	if (add_fields(request, &head, reply, digits + sizeof(digits)))
+		return;
+	if (!reply->body.len || tfw_msg_has_no_body(&head, client->head.method))
+		tfw_stream_send_head(client, &head, NULL, true);
+	else
+		tfw_stream_send_whole(client, &head, reply->body);
 }

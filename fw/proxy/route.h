@@ -37,6 +37,8 @@ struct tfw_location {
 	const struct tfw_vhost *vhost;
 	const struct tfw_group_conf *group;
 	struct tfw_cache_policy cache;
+	struct tfw_location_limits limits;
+	struct tfw_location_edits edits;
 	struct tfw_pattern pattern;
 	struct tfw_cache_rules cache_rules;	/* tried before the vhost's */
 };
@@ -45,6 +47,7 @@ struct tfw_vhost {
 	struct tfw_str name;		/* in lower case */
 	const struct tfw_location **locations;
 	u32 nr_locations;
+	const struct tfw_sticky_conf *sticky;	/* or NULL */
 	struct tfw_location rest;	/* its cache rules are the vhost's */
 };
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache.h"
+#include "fw/proxy/filter/edits.h"
+#include "fw/proxy/filter/limits.h"
+#include "fw/proxy/filter/refusal.h"
+#include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/forward.h"
 #include "fw/proxy/reply.h"
+#include "fw/proxy/rules.h"
 #include "fw/proxy/txn.h"
-#include "lib/log.h"
 
 /* Each step returns the next, or WAIT to be run again at the next event. */
 enum step {
@@ -22,10 +26,10 @@ enum step {
 struct tfw_txn {
 	struct tfw_task task;
 	struct tfw_generation *gen;
-	const struct tfw_config *config;
 	struct tfw_fetch *fetch;
 	enum step step;
-	struct tfw_route route;
+	bool has_body;			/* and is past ADMIT */
+	struct tfw_request request;
 	struct tfw_visit visit;
 	struct tfw_stream client;
 	struct tfw_stream_space space;
@@ -35,25 +39,37 @@ struct tfw_slab tfw_txn_slab = TFW_SLAB("txn", struct tfw_txn, 256);
 
 static enum step answer(struct tfw_txn *txn, u16 status)
 {
-	tfw_reply(&txn->client, status);
+	tfw_reply(&txn->request, status);
 	return FINISH;
 }
 
-static enum step refuse(struct tfw_txn *txn, u16 status, const char *why)
+/* For what cannot be let through even to see what happens. */
+static enum step refuse(struct tfw_txn *txn, enum tfw_reason reason, u16 status,
+			const char *cause)
 {
-	if (READ_ONCE(tfw_log_level) >= TFW_LOG_TRAFFIC) {
-		char ip[TFW_ADDR_TEXT_MAX];
-
-		tfw_addr_format_ip(&txn->client.peer.remote, ip);
-		tfw_trace("client %s: %u: %s", ip, status, why);
-	}
-	return answer(txn, status);
+	if (!tfw_refuse_request(&txn->request, &(struct tfw_refusal){
+		.reason = reason, .status = status, .cause = cause }))
+		tfw_reply(&txn->request, status);
+	return FINISH;
 }
 
 static enum step out_of_memory(struct tfw_txn *txn)
 {
 	tfw_stat_inc(CLIENT_ERRORS);
-	return refuse(txn, 503, "out of memory");
+	return answer(txn, 503);
+}
+
+static enum step bad_request(struct tfw_txn *txn)
+{
+	const struct tfw_stream *client = &txn->client;
+	enum tfw_reason reason = TFW_REASON_MALFORMED;
+
+	if (client->status == 503)
+		return answer(txn, 503);
+	if (client->status == 408)
+		reason = client->events & TFW_STREAM_HEAD ? TFW_REASON_BODY_TIMEOUT :
+							    TFW_REASON_HEADER_TIMEOUT;
+	return refuse(txn, reason, client->status, client->error);
 }
 
 /* A proxy that holds the body has to ask for it itself. */
@@ -62,43 +78,50 @@ static enum step meet_expectation(struct tfw_txn *txn)
 	struct tfw_stream *client = &txn->client;
 	bool waits = client->head.flags & TFW_MSG_CONTINUE;
 
-	if (client->head.flags & TFW_MSG_EXPECTS_OTHER) {
-		tfw_stat_inc(CLIENT_FILTERED);
-		return refuse(txn, 417, "Expect is not 100-continue");
-	}
-	if (waits && !txn->config->request_buffer)
+	if (client->head.flags & TFW_MSG_EXPECTS_OTHER)
+		return refuse(txn, TFW_REASON_UNSUPPORTED, 417, "Expect is not 100-continue");
+	if (waits && !txn->request.config->request_buffer)
 		return HOLD_BODY;
 	tfw_msg_drop(&client->head, TFW_HAS(EXPECT));
 	if (waits && !(client->events & TFW_STREAM_END))
-		tfw_reply(client, 100);
+		tfw_reply(&txn->request, 100);
 	return HOLD_BODY;
+}
+
+static enum tfw_verdict filter(struct tfw_txn *txn)
+{
+	struct tfw_request *request = &txn->request;
+	const struct tfw_stream *client = &txn->client;
+
+	txn->has_body = !(client->events & TFW_STREAM_END) || client->body.len ||
+			client->trailers;
+	if (tfw_forward_scrub(&txn->client))
+		return TFW_NO_MEMORY;
+	return tfw_limit_client(request) ?:
+	       tfw_check_alphabets(request) ?:
+	       tfw_apply_rules(request) ?:
+	       tfw_limit_head(request) ?:
+	       (txn->has_body ? tfw_limit_body(request) : TFW_PASS) ?:
+	       tfw_check_cookie(request) ?:
+	       tfw_edit_request(request);
 }
 
 static enum step admit(struct tfw_txn *txn)
 {
-	struct tfw_stream *client = &txn->client;
-	struct tfw_msg *head = &client->head;
-	int err;
+	const struct tfw_msg *head = &txn->client.head;
+	enum tfw_verdict verdict;
 
-	if (!(client->events & TFW_STREAM_HEAD))
+	if (!(txn->client.events & TFW_STREAM_HEAD))
 		return WAIT;
 	tfw_stat_inc(CLIENT_RECEIVED);
 
 	if (unlikely(tfw_mem_scarce()))
 		return out_of_memory(txn);
-	if (unlikely(head->method == TFW_METHOD_TRACE ||
-		     head->method == TFW_METHOD_CONNECT)) {
-		tfw_stat_inc(CLIENT_FILTERED);
-		return refuse(txn, 405, "the method is not allowed");
-	}
-	err = tfw_forward_scrub(client) ?:
-	      tfw_route(&txn->route, txn->config, head, &client->arena);
-	if (unlikely(err == -ENOENT)) {
-		tfw_stat_inc(CLIENT_FILTERED);
-		return refuse(txn, 404, "no vhost has this name");
-	}
-	if (unlikely(err))
-		return out_of_memory(txn);
+	if (unlikely(head->method == TFW_METHOD_CONNECT))
+		return refuse(txn, TFW_REASON_UNSUPPORTED, 405, "CONNECT");
+	verdict = filter(txn);
+	if (unlikely(verdict))
+		return verdict == TFW_ANSWERED ? FINISH : out_of_memory(txn);
 	if (unlikely(head->present & TFW_HAS(EXPECT)))
 		return meet_expectation(txn);
 	return HOLD_BODY;
@@ -108,7 +131,7 @@ static enum step admit(struct tfw_txn *txn)
 static enum step hold_body(struct tfw_txn *txn)
 {
 	struct tfw_stream *client = &txn->client;
-	u32 buffer = txn->config->request_buffer;
+	u32 buffer = txn->request.config->request_buffer;
 	struct tfw_msg *head = &client->head;
 
 	if (!(client->events & TFW_STREAM_END)) {
@@ -143,7 +166,7 @@ static enum step fetch(struct tfw_txn *txn)
 {
 	if (tfw_forward_request(&txn->client))
 		return out_of_memory(txn);
-	txn->fetch = tfw_fetch_start(&txn->task, txn->route.location->group->group,
+	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location->group->group,
 				     &txn->client);
 	return txn->fetch ? AWAIT_RESPONSE : out_of_memory(txn);
 }
@@ -177,6 +200,8 @@ static enum step relay(struct tfw_txn *txn)
 	if (unlikely(origin->events & TFW_STREAM_FAILED) && !origin->body.len)
 		return answer(txn, origin->status);
 
+	if (tfw_finish_head(&txn->request, &origin->head))
+		return out_of_memory(txn);
 	tfw_stat_inc(SERVER_FORWARDED);
 	empty = tfw_msg_has_no_body(&origin->head, client->head.method) ||
 		(origin->head.flags & TFW_MSG_LENGTH && !origin->head.content_length);
@@ -198,7 +223,7 @@ static enum step deliver(struct tfw_txn *txn)
 
 	tfw_fetch_poll(txn->fetch);
 	tfw_stream_want(origin,
-			tfw_stream_room(client, txn->config->response_buffer));
+			tfw_stream_room(client, txn->request.config->response_buffer));
 	return WAIT;
 }
 
@@ -223,7 +248,9 @@ static void run(struct tfw_task *task)
 	if (unlikely(client->events & TFW_STREAM_RESET))
 		step = FINISH;
 	else if (unlikely(client->events & TFW_STREAM_FAILED) && step < DELIVER)
-		step = refuse(txn, client->status, client->error);
+		step = bad_request(txn);
+	else if (unlikely(txn->has_body) && tfw_limit_body(&txn->request))
+		step = FINISH;
 
 	while (step != WAIT) {
 		txn->step = step;
@@ -235,7 +262,7 @@ static void run(struct tfw_task *task)
 			step = hold_body(txn);
 			break;
 		case ASK_CACHE:
-			step = after_cache(txn, tfw_cache_request(&txn->visit, &txn->route));
+			step = after_cache(txn, tfw_cache_request(&txn->visit));
 			break;
 		case AWAIT_CACHE:
 			step = after_cache(txn, tfw_cache_resume(&txn->visit));
@@ -268,9 +295,12 @@ struct tfw_stream *tfw_stream_accept(void)
 	tfw_task_init(&txn->task, tfw_core(), run);
 	tfw_stream_init(&txn->client, &txn->task, &txn->space);
 	txn->gen = tfw_generation_hold(tfw_core()->generation);
-	txn->config = txn->gen->config;
+	txn->request = (struct tfw_request){
+		.client = &txn->client, .config = txn->gen->config
+	};
 	txn->fetch = NULL;
 	txn->step = ADMIT;
-	tfw_visit_init(&txn->visit, &txn->client, &txn->fetch, txn->gen);
+	txn->has_body = false;
+	tfw_visit_init(&txn->visit, &txn->request, &txn->fetch, txn->gen);
 	return &txn->client;
 }

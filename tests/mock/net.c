@@ -239,6 +239,11 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 	return peer_of(conn)->got_len;
 }
 
+void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)
+{
+	conn->peer.mark = mark;
+}
+
 void tfw_transport_shutdown(struct tfw_conn *conn)
 {
 	peer_of(conn)->got_fin = true;

@@ -72,7 +72,7 @@ static enum tfw_cache_result answer(struct tfw_visit *visit, u16 status)
 {
 	if (status == 403)
 		tfw_stat_inc(CLIENT_FILTERED);
-	tfw_reply(visit->client, status);
+	tfw_reply(visit->request, status);
 	return TFW_CACHE_DONE;
 }
 

@@ -183,7 +183,8 @@ static int prepare(struct answer *a, struct tfw_visit *visit,
 			   tfw_str_number(a->age + sizeof(a->age),
 					  tfw_age(&entry->fresh), 10)) ?:
 	       tfw_msg_add(head, &client->arena, TFW_FIELD_OTHER,
-			   TFW_STR("Cache-Status"), status);
+			   TFW_STR("Cache-Status"), status) ?:
+	       tfw_finish_head(visit->request, head);
 }
 
 enum tfw_cache_result tfw_serve(struct tfw_visit *visit,
@@ -194,7 +195,7 @@ enum tfw_cache_result tfw_serve(struct tfw_visit *visit,
 	struct answer a __tfw_uninitialized;
 
 	if (unlikely(prepare(&a, visit, entry, status))) {
-		tfw_reply(client, 503);
+		tfw_reply(visit->request, 503);
 	} else if (a.start == a.end || tfw_msg_has_no_body(&a.head, client->head.method)) {
 		tfw_stream_send_head(client, &a.head, NULL, true);
 	} else if (!entry->body) {

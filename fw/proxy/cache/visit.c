@@ -114,7 +114,7 @@ static enum tfw_cache_result serve_held(struct tfw_visit *visit,
 
 static enum tfw_cache_result answer(struct tfw_visit *visit, u16 status)
 {
-	tfw_reply(visit->client, status);
+	tfw_reply(visit->request, status);
 	return TFW_CACHE_DONE;
 }
 
@@ -385,9 +385,9 @@ static enum tfw_cache_result forward(struct tfw_visit *visit, const char *why)
 	return TFW_CACHE_FETCH;
 }
 
-enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit,
-					const struct tfw_route *route)
+enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 {
+	const struct tfw_route *route = &visit->request->route;
 	struct tfw_subject *subject = &visit->subject;
 	struct tfw_stream *client = visit->client;
 	const struct tfw_msg *request = &client->head;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/config/value.h"
+#include "fw/proxy/config/blocking.h"
+#include "fw/proxy/config/edits.h"
+#include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/rules.h"
+#include "fw/proxy/config/sticky.h"
 
 static struct tfw_config *new_config(void)
 {
@@ -16,7 +20,7 @@ static struct tfw_config *new_config(void)
 }
 
 /* In the dialect 0 is no limit, but everything has one. */
-static int finish_limits(struct tfw_config *config)
+static int finish_head_limit(struct tfw_config *config)
 {
 	if (!config->settings.request.max_head)
 		config->settings.request.max_head = TFW_CFG_HEAD_MAX;
@@ -35,10 +39,15 @@ static int read_config(struct tfw_cfg_reader *r, const char *path)
 
 	return tfw_cfg_start_vhosts(r) ?:
 	       tfw_cfg_read(r, path) ?:
-	       finish_limits(r->config) ?:
+	       finish_head_limit(r->config) ?:
 	       tfw_cfg_finish_origins(r) ?:
 	       tfw_cfg_finish_vhosts(r) ?:
 	       tfw_cfg_finish_cache(r) ?:
+	       tfw_cfg_finish_rules(r) ?:
+	       tfw_cfg_finish_limits(r) ?:
+	       tfw_cfg_finish_blocking(r) ?:
+	       tfw_cfg_finish_edits(r) ?:
+	       tfw_cfg_finish_sticky(r) ?:
 	       tfw_cfg_finish_listens(r);
 }
 

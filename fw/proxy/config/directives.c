@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/config/value.h"
+#include "fw/proxy/config/blocking.h"
+#include "fw/proxy/config/edits.h"
+#include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/rules.h"
+#include "fw/proxy/config/sticky.h"
 
 #define G	BIT(TFW_CFG_TOP)
 #define S	BIT(TFW_CFG_GROUP)
@@ -24,10 +28,6 @@ const struct tfw_directive tfw_directives[] = {
 	  .read = tfw_cfg_listen },
 	{ "keepalive_timeout", G, TIMEOUT, .preset = "75s",
 	  CONFIG(settings.keepalive_timeout) },
-	{ "client_header_timeout", G, TIMEOUT, .preset = "60s",
-	  CONFIG(settings.client_header_timeout) },
-	{ "client_body_timeout", G, TIMEOUT, .preset = "60s",
-	  CONFIG(settings.client_body_timeout) },
 	{ "client_send_timeout", G, TIMEOUT, .preset = "60s",
 	  CONFIG(settings.client_send_timeout) },
 	{ "request_buffer", G, TFW_CFG_SIZE(0, SZ_1G), .preset = "1M",
@@ -57,15 +57,11 @@ const struct tfw_directive tfw_directives[] = {
 	{ "server_read_timeout", G | S, TIMEOUT, .preset = "60s",
 	  GROUP(read_timeout) },
 
-	/* Routing */
-	{ "vhost", G, "NAME", VALUES(1, 1), .repeats = true,
-	  .opens = TFW_CFG_VHOST, .read = tfw_cfg_vhost,
-	  .close = tfw_cfg_close_vhost },
-	{ "location", G | V, "OP STRING", VALUES(2, 2), .repeats = true,
-	  .unsupported = WORDS("~"), .opens = TFW_CFG_LOCATION,
-	  .read = tfw_cfg_location },
-	{ "proxy_pass", G | V | L, "GROUP", VALUES(1, 1),
-	  .unsupported = WORDS("backup"), .read = tfw_cfg_proxy_pass },
+#include "fw/proxy/config/rows/rules.h"
+#include "fw/proxy/config/rows/limits.h"
+#include "fw/proxy/config/rows/blocking.h"
+#include "fw/proxy/config/rows/edits.h"
+#include "fw/proxy/config/rows/sticky.h"
 
 	/* Cache */
 	{ "cache", G, "0|1|2", VALUES(1, 1), .preset = "2", .read = tfw_cfg_cache },
@@ -79,10 +75,6 @@ const struct tfw_directive tfw_directives[] = {
 	  .read = tfw_cfg_cache_purge },
 	{ "cache_purge_acl", G, "IP[/LEN]...", LIST(1),
 	  .read = tfw_cfg_cache_purge_acl },
-	{ "cache_fulfill", G | V | L, "OP STRING...", LIST(2), .repeats = true,
-	  .unsupported = WORDS("~"), .read = tfw_cfg_cache_fulfill },
-	{ "cache_bypass", G | V | L, "OP STRING...", LIST(2), .repeats = true,
-	  .unsupported = WORDS("~"), .read = tfw_cfg_cache_bypass },
 	{ "cache_control_ignore", G | V | L, "DIRECTIVE...", LIST(1),
 	  .repeats = true, .read = tfw_cfg_cache_control_ignore },
 	{ "cache_resp_hdr_del", G | V | L, "NAME...", LIST(1), .repeats = true,
@@ -107,7 +99,6 @@ const struct tfw_directive tfw_directives[] = {
 	/* Not supported: clients */
 	{ "client_ws_timeout", G },
 	{ "client_mem", G },
-	{ "http_allow_empty_body_content_type", G },
 	{ "trusted_proxies", G },
 
 	/* Not supported: balancing and health */
@@ -118,6 +109,7 @@ const struct tfw_directive tfw_directives[] = {
 	{ "server_retry_nonidempotent", G | S },
 	{ "server_connect_retries", G | S },
 	{ "health", G | S },
+	{ "nonidempotent", G | V | L },
 	{ "grace_shutdown_time", G },
 	{ "health_check", G },
 	{ "server_failover_http", G },
@@ -130,71 +122,12 @@ const struct tfw_directive tfw_directives[] = {
 	{ "resp_crc32", HEALTH },
 	{ "timeout", HEALTH },
 
-	/* Not supported: routing and edits */
-	{ "nonidempotent", G | V | L },
-	{ "req_hdr_add", G | V | L },
-	{ "req_hdr_set", G | V | L },
-	{ "resp_hdr_add", G | V | L },
-	{ "resp_hdr_set", G | V | L },
-	{ "http_post_validate", G | V | L },
-	{ "http_chain", G },
-	{ "hdr_via", G },
-	{ "response_body", G },
-	{ "block_action", G },
-	{ "whitelist_mark", G },
-
-	/* Not supported: limits and inspection */
-	{ "frang_limits", G | V | L },
+	/* Not supported: inspection */
 	{ "waf", G | V | L },
-	{ "request_rate", FRANG },
-	{ "request_burst", FRANG },
-	{ "tcp_connection_rate", FRANG },
-	{ "tcp_connection_burst", FRANG },
-	{ "concurrent_tcp_connections", FRANG },
-	{ "connection_rate", FRANG },
-	{ "connection_burst", FRANG },
-	{ "concurrent_connections", FRANG },
-	{ "tls_connection_rate", FRANG },
-	{ "tls_connection_burst", FRANG },
-	{ "tls_incomplete_connection_rate", FRANG },
-	{ "http_header_chunk_cnt", FRANG },
-	{ "http_body_chunk_cnt", FRANG },
-	{ "http_hdr_len", FRANG },
-	{ "http_header_cnt", FRANG },
-	{ "ip_block", FRANG },
-	{ "http_uri_len", FRANG },
-	{ "http_body_len", FRANG },
-	{ "http_methods", FRANG },
-	{ "http_strict_host_checking", FRANG },
-	{ "http_ct_required", FRANG },
-	{ "http_ct_vals", FRANG },
-	{ "http_trailer_split_allowed", FRANG },
-	{ "http_method_override_allowed", FRANG },
-	{ "http_resp_code_block", FRANG | L },
 	{ "tft", G },
 	{ "tfh", G },
 	{ "ja5t", G },
 	{ "ja5h", G },
-
-	/* Not supported: alphabets */
-	{ "http_uri_brange", G },
-	{ "http_token_brange", G },
-	{ "http_qetoken_brange", G },
-	{ "http_nctl_brange", G },
-	{ "http_ctext_vchar_brange", G },
-	{ "http_xff_brange", G },
-	{ "http_cookie_brange", G },
-	{ "http_etag_brange", G },
-
-	/* Not supported: sessions */
-	{ "sticky", G | V },
-	{ "cookie", STICKY },
-	{ "cookie_options", STICKY },
-	{ "learn", STICKY },
-	{ "secret", STICKY },
-	{ "sess_lifetime", STICKY },
-	{ "sticky_sessions", STICKY },
-	{ "js_challenge", STICKY },
 
 	/* Not supported: TLS */
 	{ "tls_certificate", G | V },

@@ -61,6 +61,9 @@ struct tfw_cfg_level {
 	bool passes;			/* it has a proxy_pass */
 	bool sets_use_stale;
 	bool sets_with_cookies;
+	struct tfw_cfg_limits *limits;	/* these three are their handlers' own */
+	struct tfw_cfg_edits *edits;
+	struct tfw_cfg_sticky *sticky;
 };
 
 struct tfw_cfg_reader {
@@ -95,6 +98,9 @@ struct tfw_cfg_reader {
 	bool has_cache_fulfill;
 	u32 nr_cache_names;
 	struct tfw_place purge_place, purge_acl_place;
+
+	struct tfw_cfg_rules *rules;	/* these two are their handlers' own */
+	struct tfw_cfg_alphabets *alphabets;
 
 	struct tfw_config_error *error;
 	char phrases[4][192];

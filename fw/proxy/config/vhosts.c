@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/config/value.h"
+#include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/sticky.h"
 
 #define VHOSTS_MAX	100000
 #define VHOST_NAME_MAX	255
@@ -41,7 +42,7 @@ static int open_level(struct tfw_cfg_reader *r, struct tfw_vhost *vhost,
 	location->vhost = vhost;
 	list_add_tail(&level->link, &r->levels);
 	r->block->objects[TFW_CFG_OBJECT_cfg_level] = level;
-	return 0;
+	return tfw_cfg_open_limits(r) ?: tfw_cfg_open_sticky(r);
 }
 
 static int open_vhost(struct tfw_cfg_reader *r, struct tfw_str name)

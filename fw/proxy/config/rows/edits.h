@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rows of the table in directives.c. */
+	{ "req_hdr_add", G | V | L },
+	{ "req_hdr_set", G | V | L },
+	{ "resp_hdr_add", G | V | L },
+	{ "resp_hdr_set", G | V | L },
+	{ "http_post_validate", G | V | L },
+	{ "hdr_via", G },
+	{ "http_uri_brange", G },
+	{ "http_token_brange", G },
+	{ "http_qetoken_brange", G },
+	{ "http_nctl_brange", G },
+	{ "http_ctext_vchar_brange", G },
+	{ "http_xff_brange", G },
+	{ "http_cookie_brange", G },
+	{ "http_etag_brange", G },

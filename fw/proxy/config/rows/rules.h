@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rows of the table in directives.c. */
+	{ "vhost", G, "NAME", VALUES(1, 1), .repeats = true,
+	  .opens = TFW_CFG_VHOST, .read = tfw_cfg_vhost,
+	  .close = tfw_cfg_close_vhost },
+	{ "location", G | V, "OP STRING", VALUES(2, 2), .repeats = true,
+	  .unsupported = WORDS("~"), .opens = TFW_CFG_LOCATION,
+	  .read = tfw_cfg_location },
+	{ "proxy_pass", G | V | L, "GROUP", VALUES(1, 1),
+	  .unsupported = WORDS("backup"), .read = tfw_cfg_proxy_pass },
+	{ "http_chain", G },
+	{ "cache_fulfill", G | V | L, "OP STRING...", LIST(2), .repeats = true,
+	  .unsupported = WORDS("~"), .read = tfw_cfg_cache_fulfill },
+	{ "cache_bypass", G | V | L, "OP STRING...", LIST(2), .repeats = true,
+	  .unsupported = WORDS("~"), .read = tfw_cfg_cache_bypass },

@@ -133,6 +133,16 @@ void tfw_conn_break(struct tfw_conn *conn)
 	tfw_task_wake(&conn->task);
 }
 
+void tfw_conn_break_clients(bool (*doomed)(const struct tfw_peer *peer, void *arg),
+			    void *arg)
+{
+	struct tfw_conn *conn;
+
+	list_for_each_entry(conn, &tfw_core()->conns, link)
+		if (!(conn->flags & TFW_CONN_ORIGIN) && doomed(&conn->peer, arg))
+			tfw_conn_break(conn);
+}
+
 static void release_codec(struct tfw_conn *conn)
 {
 	if (conn->codec)

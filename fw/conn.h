@@ -71,6 +71,9 @@ void tfw_conn_flush(struct tfw_conn *conn);
 void tfw_conn_wait(struct tfw_conn *conn, u64 deadline);
 /* Gives up on @conn from outside its task, which then finds it broken. */
 void tfw_conn_break(struct tfw_conn *conn);
+/* Breaks each of this core's client connections that @doomed picks. */
+void tfw_conn_break_clients(bool (*doomed)(const struct tfw_peer *peer, void *arg),
+			    void *arg);
 
 static inline bool tfw_conn_readable(const struct tfw_conn *conn)
 {

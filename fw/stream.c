@@ -21,6 +21,10 @@ static void ignore_end(struct tfw_stream *stream,
 {
 }
 
+static void ignore_hang_up(struct tfw_stream *stream, bool at_once)
+{
+}
+
 static void ignore(struct tfw_stream *stream)
 {
 }
@@ -31,6 +35,7 @@ const struct tfw_stream_ops tfw_no_codec = {
 	.send_data	= ignore_data,
 	.send_end	= ignore_end,
 	.resume		= ignore,
+	.hang_up	= ignore_hang_up,
 	.close		= ignore,
 };
 

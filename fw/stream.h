@@ -42,6 +42,7 @@ struct tfw_stream_ops {
 	void (*send_end)(struct tfw_stream *stream,
 			 const struct tfw_msg *trailers);
 	void (*resume)(struct tfw_stream *stream);
+	void (*hang_up)(struct tfw_stream *stream, bool at_once);
 	void (*close)(struct tfw_stream *stream);
 };
 
@@ -53,6 +54,9 @@ struct tfw_stream {
 	u32 window;		/* reading stops when the body has this much */
 	u32 unsent;		/* given to the codec, and still queued */
 	u16 status;
+	/* The pieces in which a client's head and its body have come so far. */
+	u32 head_pieces, body_pieces;
+	u64 received;		/* bytes of a client's body */
 	const char *error;	/* static text that goes with @status */
 
 	struct tfw_msg head;
@@ -81,6 +85,9 @@ static inline void tfw_stream_init(struct tfw_stream *stream,
 	stream->events = 0;
 	stream->window = TFW_STREAM_WINDOW;
 	stream->unsent = 0;
+	stream->head_pieces = 0;
+	stream->body_pieces = 0;
+	stream->received = 0;
 	stream->trailers = NULL;
 	stream->body = (struct tfw_buf){};
 	stream->held = (struct tfw_buf){};
@@ -139,6 +146,16 @@ static inline void tfw_stream_want(struct tfw_stream *stream, u32 window)
 		stream->events &= ~TFW_STREAM_STALLED;
 		stream->ops->resume(stream);
 	}
+}
+
+/*
+ * Ends a client's whole connection: @at_once with a reset and no answer, or else
+ * after the response that follows or is queued. Other requests that the
+ * connection has begun by then are answered too, but no new one is taken.
+ */
+static inline void tfw_stream_hang_up(struct tfw_stream *stream, bool at_once)
+{
+	stream->ops->hang_up(stream, at_once);
 }
 
 /* Forgets an interim response, so that the next head can come. */

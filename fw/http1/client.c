@@ -76,6 +76,15 @@ static void send_whole(struct tfw_stream *stream, const struct tfw_msg *head,
 	send(stream->codec, head, NULL, body, true);
 }
 
+static void hang_up(struct tfw_stream *stream, bool at_once)
+{
+	struct tfw_http1 *h1 = stream->codec;
+
+	h1->keep_alive = false;
+	if (at_once)
+		tfw_conn_break(h1->conn);
+}
+
 static void close_stream(struct tfw_stream *stream)
 {
 	struct tfw_http1 *h1 = stream->codec;
@@ -95,6 +104,7 @@ static const struct tfw_stream_ops stream_ops = {
 	.send_data	= tfw_http1_send_data,
 	.send_end	= tfw_http1_send_end,
 	.resume		= tfw_http1_resume,
+	.hang_up	= hang_up,
 	.close		= close_stream,
 };
 

@@ -92,16 +92,32 @@ static u64 input_deadline(struct tfw_h2 *h2)
 	return h2->idle_since + settings->keepalive_timeout;
 }
 
-static void go_away(struct tfw_h2 *h2)
+static void send_goaway(struct tfw_h2 *h2)
 {
 	u8 payload[8];
 
-	if (h2->error && h2->error != TFW_H2_ENHANCE_YOUR_CALM)
-		tfw_stat_inc(H2_ERRORS);
-	put_unaligned_be32(h2->last_id, payload);
+	put_unaligned_be32(h2->final_id ?: h2->last_id, payload);
 	put_unaligned_be32(h2->error, payload + 4);
 	tfw_h2_send_frame(h2, TFW_H2_GOAWAY, 0, 0, payload, sizeof(payload));
+}
+
+static void go_away(struct tfw_h2 *h2)
+{
+	if (h2->error && h2->error != TFW_H2_ENHANCE_YOUR_CALM)
+		tfw_stat_inc(H2_ERRORS);
+	send_goaway(h2);
 	tfw_conn_close(h2->conn);
+}
+
+/* After a hang-up, the streams that were taken still get their responses. */
+static noinline void wind_down(struct tfw_h2 *h2)
+{
+	if (!h2->nr_streams) {
+		tfw_h2_end(h2, TFW_H2_NO_ERROR);
+	} else if (h2->parting_id && !tfw_h2_find(h2, h2->parting_id)) {
+		h2->parting_id = 0;
+		send_goaway(h2);
+	}
 }
 
 static void run(struct tfw_conn *conn)
@@ -115,6 +131,8 @@ static void run(struct tfw_conn *conn)
 	more = tfw_h2_fill_output(h2);
 	if (unlikely(now >= h2->sweep_at || conn->flags & TFW_CONN_EOF))
 		sweep(h2);
+	if (unlikely(h2->final_id))
+		wind_down(h2);
 	tfw_conn_flush(conn);
 	if (unlikely(conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CUT))) {
 		tfw_conn_drop(conn);

@@ -155,6 +155,8 @@ struct tfw_h2 {
 	bool got_settings;
 	bool ending;			/* GOAWAY is due, with @error */
 	u8 error;
+	/* After a hang-up: the stream that GOAWAY follows, and the last one taken. */
+	u32 parting_id, final_id;
 	u64 idle_since, sweep_at;
 
 	u32 work;			/* a measure of the responses sent */

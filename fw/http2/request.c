@@ -73,7 +73,7 @@ static struct tfw_msg *begin_head(struct tfw_h2 *h2, u32 id)
 	tfw_h2_use_id(h2, id);
 	if (unlikely(h2->nr_streams >= h2->max_streams))
 		tfw_stat_inc(H2_STREAMS);
-	else
+	else if (likely(!h2->final_id))
 		h2->reading = tfw_h2_open(h2, id);
 	if (likely(h2->reading))
 		return &h2->reading->stream->head;

@@ -120,6 +120,19 @@ static void resume(struct tfw_stream *stream)
 	tfw_task_wake(&s->h2->conn->task);
 }
 
+static void hang_up(struct tfw_stream *stream, bool at_once)
+{
+	struct tfw_h2_stream *s = stream->codec;
+	struct tfw_h2 *h2 = s->h2;
+
+	if (at_once) {
+		tfw_conn_break(h2->conn);
+	} else if (!h2->final_id) {
+		h2->parting_id = s->id;
+		h2->final_id = h2->last_id;
+	}
+}
+
 static void close_stream(struct tfw_stream *stream)
 {
 	struct tfw_h2_stream *s = stream->codec;
@@ -136,6 +149,7 @@ static const struct tfw_stream_ops stream_ops = {
 	.send_data	= tfw_h2_send_data,
 	.send_end	= tfw_h2_send_end,
 	.resume		= resume,
+	.hang_up	= hang_up,
 	.close		= close_stream,
 };
 

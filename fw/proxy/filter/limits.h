@@ -5,6 +5,12 @@
 
 #include "fw/proxy/request.h"
 
+/* Whether whitelist_mark names the mark of the packet that began @request. */
+static inline bool tfw_is_whitelisted(const struct tfw_request *request)
+{
+	return false;
+}
+
 /* Before routing; after it; at each wake-up while a body comes, and at its end. */
 static inline enum tfw_verdict tfw_limit_client(struct tfw_request *request)
 {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from clients import Client, H2load, Wrk
+from filtered import FilteredModule
 from servers import (
     Floor,
     FullModule,
@@ -43,6 +44,8 @@ OTHER_CACHES = (Varnish("hit"), Haproxy("hit"), H2oFiles("hit", FILES))
 CACHES = (Module("hit"), Nginx("hit"), *OTHER_CACHES)
 H2_CACHES = (Module("hit"), Nginx("hit-h2"), *OTHER_CACHES)
 FULL_CACHE = FullModule("hit-large", objects=200_000)
+FILTERED = FilteredModule("shop", name="module-filtered")
+REFUSING = FilteredModule("block", name="module")
 
 BARE = Wrk()
 BROWSER = Wrk(request="browser.http")
@@ -53,7 +56,8 @@ BROWSER_STREAMS = replace(STREAMS, request="browser.http")
 
 CASES = (
     Case("hit-bare", BARE, (*CACHES, *FLOOR, FULL_CACHE), 8000),
-    Case("hit-browser", BROWSER, (*CACHES, *FLOOR), 8000),
+    Case("hit-browser", BROWSER, (*CACHES, *FLOOR, FILTERED), 8000),
+    Case("refused", replace(BROWSER, status=403, length=0), (REFUSING,), 8000),
     Case("hit-16k", replace(BARE, length=1 << 14), CACHES, 3000),
     Case("hit-1m", MEGABYTE, CACHES, 150),
     Case("hit-h2", STREAMS, H2_CACHES, 8000),

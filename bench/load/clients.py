@@ -1,5 +1,5 @@
 """Load generators. Each sends an exact number of requests, natively, and
-fails unless every response is a 200 with the expected length."""
+fails unless every response has the expected status and length."""
 
 import re
 import subprocess
@@ -59,8 +59,11 @@ class Client(ABC):
         """Send count requests and return the seconds that they took."""
 
 
+@dataclass(frozen=True)
 class Wrk(Client):
     """HTTP/1.1, with the request exactly as it is written."""
+
+    status: int = 200
 
     def send(self, count: int) -> float:
         with NamedTemporaryFile() as request:
@@ -78,6 +81,7 @@ class Wrk(Client):
                 request.name,
                 str(count),
                 str(self.length),
+                str(self.status),
             )
         done = re.search(rf"^good {count} in (\S+) s$", output, re.MULTILINE)
         if not done:

@@ -1,6 +1,7 @@
 -- Send one request a given number of times, check every response, and print
 -- the count of good ones and the seconds that they took.
--- Arguments: the request's file, the count, the body's length. One thread only.
+-- Arguments: the request's file, the count, the body's length, the status.
+-- One thread only.
 local ffi = require("ffi")
 
 ffi.cdef([[
@@ -10,7 +11,7 @@ int clock_gettime(int clock, struct bench_time *time);
 
 local CLOCK_MONOTONIC = 1
 local FOREVER_MS = 86400000
-local text, count, length, started
+local text, count, length, wanted, started
 local sent, good, bad = 0, 0, 0
 
 local function now()
@@ -22,6 +23,7 @@ end
 function init(args)
 	text = assert(io.open(args[1], "rb")):read("*a")
 	count, length = tonumber(args[2]), tonumber(args[3])
+	wanted = tonumber(args[4])
 	started = now()
 end
 
@@ -36,7 +38,7 @@ function delay()
 end
 
 function response(status, _, body)
-	if status == 200 and #(body or "") == length then
+	if status == wanted and #(body or "") == length then
 		good = good + 1
 	else
 		bad = bad + 1

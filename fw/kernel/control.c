@@ -2,6 +2,7 @@
 #include <linux/mutex.h>
 
 #include "fw/conn.h"
+#include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/listen.h"
 #include "fw/kernel/memory.h"
@@ -35,7 +36,11 @@ static int prepare(struct tfw_generation **gen)
 		tfw_error("%s: out of memory", tfw_config_path);
 		return -ENOMEM;
 	}
-	err = tfw_listen_prepare(config);
+	err = tfw_blocklist_prepare(config);
+	if (err)
+		tfw_error("%s: out of memory", tfw_config_path);
+	else
+		err = tfw_listen_prepare(config);
 	if (err)
 		tfw_generation_release(*gen);
 	return err;
@@ -50,6 +55,8 @@ static void adopt(void *gen)
 static void commit(struct tfw_generation *gen)
 {
 	tfw_memory_commit(gen);
+	/* While the cores still hold the configuration that the hook reads. */
+	tfw_blocklist_commit(gen->config);
 	tfw_workers_call(adopt, gen);
 	tfw_listen_commit(gen->config);
 	tfw_generation_release(gen);
@@ -96,6 +103,7 @@ int tfw_stop(void)
 	mutex_lock(&control_lock);
 	if (state != TFW_STOPPED) {
 		tfw_listen_commit(NULL);
+		tfw_blocklist_commit(NULL);
 		/* The tasks that this wakes end before the next call. */
 		tfw_workers_call(drop_connections, NULL);
 		tfw_workers_call(leave, NULL);

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/path.h>
 
+#include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
@@ -61,6 +62,7 @@ static int __init tempesta_init(void)
 	err = tfw_workers_start();
 	if (err)
 		goto err_memory;
+	tfw_blocklist_init();
 	err = tfw_proc_register();
 	if (err)
 		goto err_workers;
@@ -77,6 +79,7 @@ err_stop:
 err_proc:
 	tfw_proc_unregister();
 err_workers:
+	tfw_blocklist_exit();
 	tfw_workers_stop();
 err_memory:
 	tfw_memory_exit();
@@ -91,6 +94,7 @@ static void __exit tempesta_exit(void)
 	tfw_sysctl_unregister();
 	tfw_stop();
 	tfw_proc_unregister();
+	tfw_blocklist_exit();
 	tfw_workers_stop();
 	tfw_memory_exit();
 	WARN_ON(atomic_long_read(&tfw_mem_used));

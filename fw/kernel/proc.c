@@ -3,10 +3,12 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
+#include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
 #include "fw/kernel/worker.h"
+#include "fw/proxy/filter/refusal.h"
 #include "fw/slab.h"
 
 #define TIME_COLUMN	32
@@ -122,11 +124,31 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 	return 0;
 }
 
+static int show_refusals(struct seq_file *seq, void *arg)
+{
+	unsigned int cpu, i;
+
+	for (i = 0; i < TFW_NR_REASONS; i++) {
+		u64 sum = 0;
+
+		for_each_possible_cpu(cpu)
+			sum += READ_ONCE(tfw_core_of(cpu)->refusals[i]);
+		show_count(seq, tfw_reason_names[i], sum);
+	}
+	show_count(seq, "Blocked clients", tfw_blocklist_size());
+	show_count(seq, "Dropped packets", tfw_drop_count());
+	show_label(seq, "Netfilter hook", COUNT_COLUMN);
+	seq_puts(seq, tfw_drop_is_on() ? " on\n" : " off\n");
+	return 0;
+}
+
 int tfw_proc_register(void)
 {
 	dir = proc_mkdir("tempesta", NULL);
 	if (dir && proc_create_single("state", 0444, dir, show_state) &&
-	    proc_create_single("perfstat", 0444, dir, show_perfstat))
+	    proc_create_single("perfstat", 0444, dir, show_perfstat) &&
+	    proc_create_single("refusals", 0444, dir, show_refusals) &&
+	    proc_create("blocked", 0600, dir, &tfw_blocked_ops))
 		return 0;
 	proc_remove(dir);
 	return -ENOMEM;

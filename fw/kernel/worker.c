@@ -27,11 +27,6 @@ static DEFINE_PER_CPU(struct worker *, workers);
 static DEFINE_PER_CPU(struct task_struct *, threads);
 static int hotplug_state;
 
-static u64 now_ms(void)
-{
-	return jiffies64_to_msecs(get_jiffies_64());
-}
-
 struct tfw_core *tfw_core_of(unsigned int cpu)
 {
 	return &per_cpu(workers, cpu)->core;
@@ -73,10 +68,10 @@ static void run_core(struct worker *w, unsigned int cpu)
 		w->timer_tick = TFW_NEVER;
 	}
 	this_cpu_write(tfw_current_core, core);
-	tfw_tasks_run(core, now_ms(), READ_ONCE(tfw_batch));
+	tfw_tasks_run(core, tfw_now(), READ_ONCE(tfw_batch));
 
 	if (core->next_tick < w->timer_tick) {
-		s64 delay = core->next_tick * TFW_TICK_MS - now_ms();
+		s64 delay = core->next_tick * TFW_TICK_MS - tfw_now();
 
 		w->timer_tick = core->next_tick;
 		delay = clamp(delay, 1LL, MAX_SLEEP_MS);
@@ -207,7 +202,7 @@ static int alloc_workers(void)
 
 		if (!w)
 			return -ENOMEM;
-		tfw_core_init(&w->core, cpu, now_ms());
+		tfw_core_init(&w->core, cpu, tfw_now());
 		mutex_init(&w->running);
 		w->host = cpu;
 		w->timer_tick = TFW_NEVER;

@@ -6,10 +6,18 @@
 #ifndef TFW_WORKER_H
 #define TFW_WORKER_H
 
+#include <linux/jiffies.h>
+
 #include "fw/task.h"
 
 /* Tasks that a worker runs between two looks at its mailbox and its clock. */
 extern int tfw_batch;
+
+/* The cores' clock, in ms. Any context. */
+static inline u64 tfw_now(void)
+{
+	return jiffies64_to_msecs(get_jiffies_64());
+}
 
 int tfw_workers_start(void);
 /* No core has a task left. */

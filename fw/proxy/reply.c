@@ -16,35 +16,61 @@ static int add_field(struct tfw_request *request, struct tfw_msg *head,
 
 struct tfw_str tfw_reason(u16 status)
 {
-	static const struct {
-		u16 status;
-		struct tfw_str text;
-	} reasons[] = {
-		{ 100, TFW_STR_INIT("Continue") },
-		{ 200, TFW_STR_INIT("OK") },
-		{ 206, TFW_STR_INIT("Partial Content") },
-		{ 304, TFW_STR_INIT("Not Modified") },
-		{ 400, TFW_STR_INIT("Bad Request") },
-		{ 403, TFW_STR_INIT("Forbidden") },
-		{ 404, TFW_STR_INIT("Not Found") },
-		{ 405, TFW_STR_INIT("Method Not Allowed") },
-		{ 408, TFW_STR_INIT("Request Timeout") },
-		{ 413, TFW_STR_INIT("Content Too Large") },
-		{ 414, TFW_STR_INIT("URI Too Long") },
-		{ 416, TFW_STR_INIT("Range Not Satisfiable") },
-		{ 417, TFW_STR_INIT("Expectation Failed") },
-		{ 431, TFW_STR_INIT("Request Header Fields Too Large") },
-		{ 501, TFW_STR_INIT("Not Implemented") },
-		{ 502, TFW_STR_INIT("Bad Gateway") },
-		{ 503, TFW_STR_INIT("Service Unavailable") },
-		{ 504, TFW_STR_INIT("Gateway Timeout") },
-		{ 505, TFW_STR_INIT("HTTP Version Not Supported") },
+	static const struct tfw_str phrases[] = {
+		[100] = TFW_STR_INIT("Continue"),
+		[101] = TFW_STR_INIT("Switching Protocols"),
+		[103] = TFW_STR_INIT("Early Hints"),
+		[200] = TFW_STR_INIT("OK"),
+		[201] = TFW_STR_INIT("Created"),
+		[202] = TFW_STR_INIT("Accepted"),
+		[203] = TFW_STR_INIT("Non-Authoritative Information"),
+		[204] = TFW_STR_INIT("No Content"),
+		[205] = TFW_STR_INIT("Reset Content"),
+		[206] = TFW_STR_INIT("Partial Content"),
+		[300] = TFW_STR_INIT("Multiple Choices"),
+		[301] = TFW_STR_INIT("Moved Permanently"),
+		[302] = TFW_STR_INIT("Found"),
+		[303] = TFW_STR_INIT("See Other"),
+		[304] = TFW_STR_INIT("Not Modified"),
+		[307] = TFW_STR_INIT("Temporary Redirect"),
+		[308] = TFW_STR_INIT("Permanent Redirect"),
+		[400] = TFW_STR_INIT("Bad Request"),
+		[401] = TFW_STR_INIT("Unauthorized"),
+		[402] = TFW_STR_INIT("Payment Required"),
+		[403] = TFW_STR_INIT("Forbidden"),
+		[404] = TFW_STR_INIT("Not Found"),
+		[405] = TFW_STR_INIT("Method Not Allowed"),
+		[406] = TFW_STR_INIT("Not Acceptable"),
+		[407] = TFW_STR_INIT("Proxy Authentication Required"),
+		[408] = TFW_STR_INIT("Request Timeout"),
+		[409] = TFW_STR_INIT("Conflict"),
+		[410] = TFW_STR_INIT("Gone"),
+		[411] = TFW_STR_INIT("Length Required"),
+		[412] = TFW_STR_INIT("Precondition Failed"),
+		[413] = TFW_STR_INIT("Content Too Large"),
+		[414] = TFW_STR_INIT("URI Too Long"),
+		[415] = TFW_STR_INIT("Unsupported Media Type"),
+		[416] = TFW_STR_INIT("Range Not Satisfiable"),
+		[417] = TFW_STR_INIT("Expectation Failed"),
+		[421] = TFW_STR_INIT("Misdirected Request"),
+		[422] = TFW_STR_INIT("Unprocessable Content"),
+		[425] = TFW_STR_INIT("Too Early"),
+		[426] = TFW_STR_INIT("Upgrade Required"),
+		[428] = TFW_STR_INIT("Precondition Required"),
+		[429] = TFW_STR_INIT("Too Many Requests"),
+		[431] = TFW_STR_INIT("Request Header Fields Too Large"),
+		[451] = TFW_STR_INIT("Unavailable For Legal Reasons"),
+		[500] = TFW_STR_INIT("Internal Server Error"),
+		[501] = TFW_STR_INIT("Not Implemented"),
+		[502] = TFW_STR_INIT("Bad Gateway"),
+		[503] = TFW_STR_INIT("Service Unavailable"),
+		[504] = TFW_STR_INIT("Gateway Timeout"),
+		[505] = TFW_STR_INIT("HTTP Version Not Supported"),
+		[511] = TFW_STR_INIT("Network Authentication Required"),
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(reasons); i++)
-		if (reasons[i].status == status)
-			return reasons[i].text;
+	if (status < ARRAY_SIZE(phrases) && phrases[status].len)
+		return phrases[status];
 	return TFW_STR("");
 }
 
@@ -74,7 +100,7 @@ static int add_fields(struct tfw_request *request, struct tfw_msg *head,
 	       tfw_finish_head(request, head);
 }
 
-void tfw_send_reply(struct tfw_request *request, const struct tfw_reply *reply)
+static void send_reply(struct tfw_request *request, const struct tfw_reply *reply)
 {
 	struct tfw_stream *client = request->client;
 	char digits[TFW_NUMBER_MAX];
@@ -96,4 +122,21 @@ void tfw_send_reply(struct tfw_request *request, const struct tfw_reply *reply)
 		tfw_stream_send_head(client, &head, NULL, true);
 	else
 		tfw_stream_send_whole(client, &head, reply->body);
+}
+
+void tfw_send_reply(struct tfw_request *request, const struct tfw_reply *reply)
+{
+	const struct tfw_response_body **bodies = request->config->blocking.bodies;
+	const struct tfw_response_body *body = NULL;
+	struct tfw_reply with_body;
+
+	if (bodies && !reply->body.data && reply->status < TFW_STATUS_END)
+		body = bodies[reply->status] ?: bodies[reply->status / 100];
+	if (body) {
+		with_body = *reply;
+		with_body.content_type = body->type;
+		with_body.body = body->text;
+		reply = &with_body;
+	}
+	send_reply(request, reply);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache/internal.h"
+#include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
 
 /* Bytes of tags in one PURGE: each is compared with all that are stored. */
@@ -70,9 +71,15 @@ static bool matches_tag(const struct tfw_wide_purge *purge,
 
 static enum tfw_cache_result answer(struct tfw_visit *visit, u16 status)
 {
-	if (status == 403)
-		tfw_stat_inc(CLIENT_FILTERED);
 	tfw_reply(visit->request, status);
+	return TFW_CACHE_DONE;
+}
+
+static enum tfw_cache_result refuse(struct tfw_visit *visit, const char *cause)
+{
+	tfw_refuse_request(visit->request, &(struct tfw_refusal){
+		.reason = TFW_REASON_PURGE, .status = 403, .cause = cause,
+		.value = visit->client->head.target });
 	return TFW_CACHE_DONE;
 }
 
@@ -107,8 +114,10 @@ enum tfw_cache_result tfw_purge(struct tfw_visit *visit)
 	struct tfw_wide_purge *purge = &visit->purge;
 	int err;
 
-	if (!conf->purge || !tfw_addr_set_has(&conf->purge_acl, &client->peer.remote))
-		return answer(visit, 403);
+	if (!conf->purge)
+		return refuse(visit, "cache_purge is off");
+	if (!tfw_addr_set_has(&conf->purge_acl, &client->peer.remote))
+		return refuse(visit, "the client is not listed");
 	purge->softly = conf->purge == TFW_PURGE_INVALIDATE;
 	if (tfw_str_ieq(how, TFW_STR("flush"))) {
 		purge->matches = matches_all;

@@ -5,9 +5,11 @@
 
 #include "fw/proxy/config/value.h"
 
-static inline int tfw_cfg_finish_blocking(struct tfw_cfg_reader *r)
-{
-	return 0;
-}
+int tfw_cfg_block_action(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_filter_mode(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_response_body(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_ip_block(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_never_block(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_finish_blocking(struct tfw_cfg_reader *r);
 
 #endif /* TFW_CONFIG_BLOCKING_H */

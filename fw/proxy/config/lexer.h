@@ -62,4 +62,8 @@ int tfw_cfg_include(struct tfw_cfg_reader *r);
 int tfw_cfg_next_file(struct tfw_cfg_reader *r);
 void tfw_cfg_close_files(struct tfw_cfg_reader *r);
 
+/* Reads the file that @name names into @region. A relative path is as in !include. */
+int tfw_cfg_load(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
+		 u32 max, struct tfw_region *region, struct tfw_str *text);
+
 #endif /* TFW_CONFIG_LEXER_H */

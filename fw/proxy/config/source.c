@@ -321,3 +321,42 @@ void tfw_cfg_close_files(struct tfw_cfg_reader *r)
 	while (r->source)
 		close_file(r);
 }
+
+static int load(struct tfw_cfg_reader *r, const char *path, u32 size,
+		struct tfw_region *region, struct tfw_str *text)
+{
+	char *data;
+
+	if (size > TFW_CFG_BYTES_MAX - r->bytes_read)
+		return -EFBIG;
+	r->bytes_read += size;
+	data = tfw_region_zalloc(region, size + 1);
+	*text = tfw_str(data, size);
+	return data ? tfw_file_read(path, data, &text->len) : -ENOMEM;
+}
+
+int tfw_cfg_load(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
+		 u32 max, struct tfw_region *region, struct tfw_str *text)
+{
+	const char *file = r->source->place.file, *slash = strrchr(file, '/');
+	bool absolute = name->text.len && name->text.data[0] == '/';
+	struct tfw_str dir = tfw_str(file, slash && !absolute ? slash + 1 - file : 0);
+	char *path = tfw_region_zalloc(&r->scratch, dir.len + name->text.len + 1);
+	struct tfw_file_info info;
+	int err = -ENAMETOOLONG;
+
+	if (!path)
+		return -ENOMEM;
+	if (tfw_str_put(tfw_str_put(path, dir), name->text) - path < TFW_CONFIG_PATH_MAX)
+		err = tfw_file_stat(path, &info);
+	if (!err && info.kind != TFW_FILE_REGULAR)
+		err = info.kind == TFW_FILE_DIRECTORY ? -EISDIR : -EINVAL;
+	if (!err && info.size > max)
+		return tfw_cfg_fail(r, &name->place, "\"%s\" is larger than %u bytes",
+				    tfw_cfg_path(r, path), max);
+	err = err ?: load(r, path, info.size, region, text);
+	if (err && err != -ENOMEM)
+		tfw_cfg_fail(r, &name->place, "cannot read \"%s\": %s",
+			     tfw_cfg_path(r, path), reason(err));
+	return err;
+}

@@ -18,9 +18,11 @@ struct tfw_refusal {
 	u32 retry_after;		/* seconds, with 429 */
 };
 
+extern const char *const tfw_reason_names[TFW_NR_REASONS];
+
 /*
  * Returns TFW_PASS if the refusal is only logged, and checking goes on. With a
- * status of 0 nothing is answered, since a response has begun.
+ * status of 0 nothing is answered, since a response has begun, and nothing sleeps.
  */
 enum tfw_verdict tfw_refuse_request(struct tfw_request *request,
 				    const struct tfw_refusal *refusal);

@@ -58,6 +58,7 @@ struct tfw_conn {
 	u64 heard, drained;		/* while it has no HTTP codec */
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;
+	struct tfw_client *client;	/* where the filter counts it, or NULL */
 };
 
 /* For the transport, on the core that is to own @conn. @conn is zeroed. */

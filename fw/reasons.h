@@ -28,6 +28,7 @@
 	X(HOST, "http_strict_host_checking", true)			\
 	X(CT_REQUIRED, "http_ct_required", true)			\
 	X(CT_VALS, "http_ct_vals", true)				\
+	X(CT_EMPTY, "http_allow_empty_body_content_type", false)	\
 	X(TRAILER_SPLIT, "http_trailer_split_allowed", true)		\
 	X(METHOD_OVERRIDE, "http_method_override_allowed", true)	\
 	X(RESP_CODE, "http_resp_code_block", true)			\

@@ -15,6 +15,7 @@
 	X(CLIENT_MALFORMED, "Client messages parsing errors")		\
 	X(CLIENT_FILTERED, "Client messages filtered out")		\
 	X(CLIENT_ERRORS, "Client messages other errors")		\
+	X(CLIENT_UNCOUNTED, "Client table overflows")			\
 	X(CLIENT_ATTEMPTS, "Client connection attempts")		\
 	X(CLIENT_ESTABLISHED, "Client established connections")		\
 	X(CLIENT_ACTIVE, "Client connections active")			\

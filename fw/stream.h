@@ -54,9 +54,9 @@ struct tfw_stream {
 	u32 window;		/* reading stops when the body has this much */
 	u32 unsent;		/* given to the codec, and still queued */
 	u16 status;
-	/* The pieces in which a client's head and its body have come so far. */
+	/* How many reads have brought some of a client's head, and of its body. */
 	u32 head_pieces, body_pieces;
-	u64 received;		/* bytes of a client's body */
+	u64 received;		/* bytes of the body, taken or not */
 	const char *error;	/* static text that goes with @status */
 
 	struct tfw_msg head;
@@ -177,6 +177,13 @@ static inline void tfw_stream_close(struct tfw_stream *stream)
 static inline void tfw_stream_event(struct tfw_stream *stream, u32 events)
 {
 	stream->events |= events;
+	tfw_task_wake(stream->owner);
+}
+
+/* The owner hears of each piece, so that it can refuse a trickle early. */
+static inline void tfw_stream_piece(struct tfw_stream *stream, u32 *pieces)
+{
+	++*pieces;
 	tfw_task_wake(stream->owner);
 }
 

@@ -160,15 +160,22 @@ static void head_done(struct tfw_http1 *h1)
 static void read_request(struct tfw_http1 *h1)
 {
 	const struct tfw_syntax *syntax = &tfw_core()->settings->request;
+	const struct tfw_buf *in = &h1->conn->in;
+	struct tfw_stream *stream = h1->stream;
 	int ret = TFW_PARSE_DONE;
 
 	if (h1->rx == TFW_RX_HEAD) {
-		ret = tfw_http1_read_head(h1, &h1->stream->head, syntax);
+		if (in->len)
+			tfw_stream_piece(stream, &stream->head_pieces);
+		ret = tfw_http1_read_head(h1, &stream->head, syntax);
 		if (ret == TFW_PARSE_DONE)
 			head_done(h1);
 	}
-	if (tfw_http1_in_body(h1))
+	if (tfw_http1_in_body(h1)) {
+		if (in->len)
+			tfw_stream_piece(stream, &stream->body_pieces);
 		ret = tfw_http1_read_body(h1, syntax);
+	}
 
 	if (unlikely(ret < 0))
 		fail(h1, -ret, h1->parser.error);

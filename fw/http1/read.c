@@ -103,6 +103,7 @@ static int read_data(struct tfw_http1 *h1, enum tfw_http1_rx next)
 
 	if (tfw_buf_move(&h1->stream->body, in, len))
 		return out_of_memory(h1);
+	h1->stream->received += len;
 	h1->left -= len;
 	if (!h1->left)
 		h1->rx = next;

@@ -69,6 +69,7 @@ static void receive(struct tfw_h2 *h2)
 		tfw_conn_recv(conn, READ_BUDGET);
 	if (conn->in.len) {
 		ended = false;
+		h2->nr_reads++;
 		tfw_h2_read(h2, tfw_simd_begin());
 		tfw_simd_end();
 	}

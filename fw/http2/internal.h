@@ -99,6 +99,7 @@ struct tfw_h2_stream {
 	u32 id;
 	s32 rx_window, tx_window;
 	u64 rx_left;			/* of content-length, or U64_MAX */
+	u32 counted_read;		/* the last that brought it a piece */
 	u64 rx_since;			/* TFW_NEVER unless it waits */
 	struct tfw_h2_blockage blocked;
 	struct tfw_buf data, trailers;	/* to be sent */
@@ -123,6 +124,7 @@ struct tfw_h2_frame {
 
 struct tfw_h2 {
 	struct tfw_conn *conn;
+	u32 nr_reads;
 	struct tfw_h2_frame frame;
 	struct tfw_h2_stream *reading;	/* whose DATA or block is being read */
 

@@ -27,6 +27,17 @@ static void malformed(struct tfw_h2_stream *s)
 	tfw_h2_stream_error(s->h2, s->id, TFW_H2_PROTOCOL_ERROR);
 }
 
+/* Frames that come together are one piece. */
+static void count_piece(struct tfw_h2_stream *s, bool of_head)
+{
+	struct tfw_stream *stream = listener(s);
+
+	if (!stream || s->counted_read == s->h2->nr_reads)
+		return;
+	s->counted_read = s->h2->nr_reads;
+	tfw_stream_piece(stream, of_head ? &stream->head_pieces : &stream->body_pieces);
+}
+
 /* Lets the client send what the owner has room for. */
 void tfw_h2_offer_window(struct tfw_h2_stream *s)
 {
@@ -144,6 +155,7 @@ void tfw_h2_read_block(struct tfw_h2 *h2, u32 len, bool simd)
 {
 	struct tfw_buf *in = &h2->conn->in;
 
+	count_piece(h2->reading, !h2->block_is_trailers);
 	decoded(h2, tfw_hpack_decode(&h2->decoder, &tfw_core()->settings->request,
 				     simd, in->head->data, len));
 	tfw_buf_drop(in, len);
@@ -168,6 +180,7 @@ static void head_done(struct tfw_h2_stream *s, bool ends_stream)
 	if (ends_stream)
 		return;
 
+	s->counted_read = 0;
 	/* A head with a length of 0 is a whole request, before it is proved so. */
 	if (s->rx_left)
 		tfw_stream_event(s->stream, TFW_STREAM_HEAD);
@@ -244,6 +257,8 @@ void tfw_h2_read_data(struct tfw_h2 *h2, u32 len)
 	u32 rest = in->len - len;
 
 	if (stream) {
+		count_piece(s, false);
+		stream->received += len;
 		if (s->rx_left != U64_MAX)
 			s->rx_left -= len;
 		s->holds_last = !s->rx_left &&

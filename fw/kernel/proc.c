@@ -9,6 +9,7 @@
 #include "fw/kernel/memory.h"
 #include "fw/kernel/worker.h"
 #include "fw/proxy/filter/refusal.h"
+#include "fw/proxy/filter/clients.h"
 #include "fw/slab.h"
 
 #define TIME_COLUMN	32
@@ -107,6 +108,9 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 		for_each_possible_cpu(cpu)
 			sum += stat_of(cpu, i);
 		show_count(seq, labels[i], sum);
+		if (i == TFW_STAT_CLIENT_ERRORS && tfw_state() != TFW_RELOADING &&
+		    tfw_clients_online(&sum))
+			show_count(seq, "Clients online", sum);
 		if (i == TFW_STAT_CACHE_MISSES) {
 			show_count(seq, "Cache objects", cache.objects);
 			show_count(seq, "Cache bytes", cache.bytes);

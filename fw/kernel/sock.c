@@ -6,6 +6,7 @@
 #include "fw/accept.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/sock.h"
+#include "fw/proxy/filter/limits.h"
 
 /* The kernel's own memory for a connection, which counts against our limit. */
 #define SOCKET_COST	(sizeof(struct tcp_sock) + sizeof(struct socket_alloc))
@@ -101,12 +102,30 @@ static struct tfw_sock *sock_new(struct socket *socket)
 	return sock;
 }
 
+static void sock_free(struct tfw_sock *sock, bool reset)
+{
+	if (sock->conn.client)
+		tfw_client_close(sock->conn.client);
+	if (reset)
+		tfw_socket_reset(sock->socket);
+	else
+		sock_release(sock->socket);
+	tfw_slab_free(&tfw_sock_slab, sock);
+	tfw_mem_uncharge(SOCKET_COST);
+}
+
 static void start_client(struct tfw_task *task)
 {
 	struct tfw_sock *sock = container_of(task, struct tfw_sock, conn.task);
 	struct tfw_conn *conn = &sock->conn;
 
 	read_addresses(&conn->peer, sock->socket->sk);
+	/* That of the SYN, if net.ipv4.tcp_fwmark_accept is set. */
+	conn->peer.mark = READ_ONCE(sock->socket->sk->sk_mark);
+	if (unlikely(!tfw_admit_connection(conn))) {
+		sock_free(sock, true);
+		return;
+	}
 	tfw_conn_start(conn, TFW_CONN_READABLE | TFW_CONN_WRITABLE);
 	tfw_socket_watch(sock->socket, &sock->wait, task);
 	tfw_transport_poll(conn);
@@ -216,10 +235,5 @@ void tfw_transport_close(struct tfw_conn *conn, bool reset)
 
 	remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
 	tfw_task_cancel(&conn->task);
-	if (reset)
-		tfw_socket_reset(sock->socket);
-	else
-		sock_release(sock->socket);
-	tfw_slab_free(&tfw_sock_slab, sock);
-	tfw_mem_uncharge(SOCKET_COST);
+	sock_free(sock, reset);
 }

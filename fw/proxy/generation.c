@@ -15,6 +15,13 @@ struct tfw_generation *tfw_generation_create(struct tfw_config *config,
 	}
 	gen->config = config;
 	atomic_long_set(&gen->holders, 1);
+	if (config->limits.counts_clients) {
+		config->limits.clients = tfw_clients_get();
+		if (!config->limits.clients) {
+			tfw_generation_release(gen);
+			return NULL;
+		}
+	}
 	if (config->cache.used)
 		gen->store = tfw_store_get(store, budget);
 	if ((config->cache.used && !gen->store) || tfw_upstreams_create(config)) {
@@ -29,6 +36,7 @@ void tfw_generation_release(struct tfw_generation *gen)
 	if (atomic_long_sub_return(1, &gen->holders))
 		return;
 	tfw_store_put(gen->store);
+	tfw_clients_put(gen->config->limits.clients);
 	tfw_upstreams_free(gen->config);
 	tfw_config_free(gen->config);
 	kvfree(gen);
@@ -39,6 +47,8 @@ void tfw_generation_adopt(struct tfw_generation *gen)
 	struct tfw_core *core = tfw_core();
 	struct tfw_generation *old = core->generation;
 
+	tfw_clients_move(old ? old->config->limits.clients : NULL,
+			 gen ? gen->config->limits.clients : NULL);
 	core->generation = gen;
 	core->settings = gen ? &gen->config->settings : NULL;
 	if (gen) {

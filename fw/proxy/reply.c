@@ -96,7 +96,7 @@ static int add_fields(struct tfw_request *request, struct tfw_msg *head,
 	       add(request, head, OTHER, "Retry-After", reply->retry_after ?
 		   tfw_str_number(digits_end, reply->retry_after, 10) : none) ?:
 	       add(request, head, OTHER, "Allow", reply->status != 405 ? none :
-		   TFW_STR("GET, HEAD, POST, PUT, DELETE, OPTIONS, PATCH")) ?:
+		   tfw_allowed_methods(request)) ?:
 	       tfw_finish_head(request, head);
 }
 

@@ -112,7 +112,7 @@ static enum step admit(struct tfw_txn *txn)
 	enum tfw_verdict verdict;
 
 	if (!(txn->client.events & TFW_STREAM_HEAD))
-		return WAIT;
+		return tfw_limit_pieces(&txn->request) ? FINISH : WAIT;
 	tfw_stat_inc(CLIENT_RECEIVED);
 
 	if (unlikely(tfw_mem_scarce()))

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "fw/proxy/filter/limits.h"
 #include "fw/proxy/generation.h"
 #include "fw/proxy/slabs.h"
 #include "tests/mock/net.h"
@@ -116,7 +117,7 @@ static struct mock_peer *peer_new(u32 flags)
 	return peer;
 }
 
-struct mock_peer *mock_client(void)
+struct mock_peer *mock_client_from(const char *address, u32 mark)
 {
 	struct mock_peer *peer = peer_new(0);
 	struct tfw_conn *conn;
@@ -124,11 +125,22 @@ struct mock_peer *mock_client(void)
 	if (!peer)
 		return NULL;
 	conn = &peer->conn->conn;
-	tfw_addr_parse(&conn->peer.remote, TFW_STR("198.51.100.7"), 40000);
+	tfw_addr_parse(&conn->peer.remote, tfw_str(address, strlen(address)), 40000);
 	tfw_addr_parse(&conn->peer.local, TFW_STR("192.0.2.2"), 80);
-	tfw_accept(conn, TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2);
+	conn->peer.mark = mark;
+	if (tfw_admit_connection(conn)) {
+		tfw_accept(conn, TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2);
+	} else {
+		conn->flags |= TFW_CONN_BROKEN;
+		tfw_conn_drop(conn);
+	}
 	mock_connect(peer);
 	return peer;
+}
+
+struct mock_peer *mock_client(void)
+{
+	return mock_client_from("198.51.100.7", 0);
 }
 
 int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
@@ -254,6 +266,8 @@ void tfw_transport_close(struct tfw_conn *conn, bool reset)
 	struct mock_peer *peer = peer_of(conn);
 
 	tfw_task_cancel(&conn->task);
+	if (conn->client)
+		tfw_client_close(conn->client);
 	peer->got_fin |= !reset;
 	peer->got_rst = reset;
 	free(peer->conn);

@@ -5,6 +5,7 @@
 
 typedef struct { bool held; } spinlock_t;
 
+#define DEFINE_SPINLOCK(name)		spinlock_t name
 #define spin_lock_init(lock)		((lock)->held = false)
 #define spin_lock(lock)			assert(!xchg(&(lock)->held, true))
 #define spin_unlock(lock)		assert(xchg(&(lock)->held, false))

@@ -1,34 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* frang_limits. */
+/*
+ * frang_limits: limits.c judges a request by itself, and limits_rates.c by what
+ * its client has done before. All of it runs on a core, outside FPU sections.
+ */
 #ifndef TFW_LIMITS_H
 #define TFW_LIMITS_H
 
-#include "fw/proxy/request.h"
+#include "fw/proxy/filter/refusal.h"
 
-/* Whether whitelist_mark names the mark of the packet that began @request. */
+extern const struct tfw_local_limits tfw_default_limits;
+
+bool __tfw_is_whitelisted(const struct tfw_limits_conf *conf, u32 mark);
+enum tfw_verdict __tfw_limit_client(struct tfw_request *request);
+enum tfw_verdict __tfw_limit_head(struct tfw_request *request);
+void __tfw_limit_response(struct tfw_request *request, u16 status);
+
+/* Whether whitelist_mark names the mark of @request. */
 static inline bool tfw_is_whitelisted(const struct tfw_request *request)
 {
-	return false;
+	const struct tfw_limits_conf *conf = &request->config->limits;
+
+	return conf->nr_marks &&
+	       __tfw_is_whitelisted(conf, request->client->peer.mark);
 }
 
-/* Before routing; after it; at each wake-up while a body comes, and at its end. */
+/*
+ * Counts a client's new connection, before it starts, and returns whether it may.
+ * If so, the transport closes conn->client with it, unless that is NULL.
+ */
+bool tfw_admit_connection(struct tfw_conn *conn);
+
+/* While the head comes. */
+enum tfw_verdict tfw_limit_pieces(struct tfw_request *request);
+
+/* Before routing. */
 static inline enum tfw_verdict tfw_limit_client(struct tfw_request *request)
 {
-	return TFW_PASS;
+	return request->config->limits.before_routing ?
+	       __tfw_limit_client(request) : TFW_PASS;
 }
 
+/* After routing. */
 static inline enum tfw_verdict tfw_limit_head(struct tfw_request *request)
 {
-	return TFW_PASS;
+	if (!request->route.location->limits.own &&
+	    likely(request->client->head.method != TFW_METHOD_TRACE))
+		return TFW_PASS;
+	return __tfw_limit_head(request);
 }
 
-static inline enum tfw_verdict tfw_limit_body(struct tfw_request *request)
-{
-	return TFW_PASS;
-}
+/* At each wake-up while a body comes, and before any of it is sent on. */
+enum tfw_verdict tfw_limit_body(struct tfw_request *request);
 
+/* Before the final head of a routed request's response. Never sleeps. */
 static inline void tfw_limit_response(struct tfw_request *request, u16 status)
 {
+	request->responding = true;
+	if (request->route.location->limits.own)
+		__tfw_limit_response(request, status);
 }
+
+/* For the Allow field of a 405. */
+struct tfw_str tfw_allowed_methods(const struct tfw_request *request);
+
+/* For limits.c. */
+enum tfw_verdict tfw_limit_rate(struct tfw_request *request,
+				const struct tfw_rate_limit *limit);
+enum tfw_verdict tfw_limit_banned(struct tfw_request *request);
 
 #endif /* TFW_LIMITS_H */

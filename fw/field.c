@@ -56,7 +56,7 @@ static noinline int apply_options(struct tfw_msg *msg, struct tfw_str list,
 
 	while (tfw_list_next(&list, &option)) {
 		if (tfw_span(&syntax->token, option) != option.len)
-			return tfw_refuse(error, 400, "bad option in Connection");
+			return tfw_refuse(error, 400, tfw_bad_option);
 		msg->flags |= option_flag(option);
 	}
 	return 0;

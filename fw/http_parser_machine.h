@@ -138,7 +138,7 @@ method:
 	if (DRY(method))
 		goto suspend;
 	if (unlikely(*p != ' ' || p == line))
-		return REFUSE(400, "bad byte in the method");
+		return REFUSE(400, tfw_bad_method);
 	first_len = p++ - line;
 	msg->method = tfw_method_id(tfw_str(line, first_len));
 target:
@@ -148,7 +148,7 @@ target:
 	if (DRY(target))
 		goto suspend;
 	if (unlikely(*p != ' ' || p == line + first_len + 1))
-		return REFUSE(400, "bad byte in the target");
+		return REFUSE(400, tfw_bad_target);
 	p++;
 version_start:
 	second = p;
@@ -263,7 +263,7 @@ value:
 	if (DRY(value))
 		goto suspend;
 	if (unlikely(*p != '\r' && *p != '\n'))
-		return REFUSE(400, "bad byte in a field value");
+		return REFUSE(400, tfw_bad_value(syntax, id));
 	p += *p == '\r';
 value_lf:
 	if (DRY(value_lf))
@@ -328,7 +328,7 @@ bad_name:
 		return REFUSE(400, "white space after a field name");
 	if (*p == ':' && p > line)
 		return REFUSE(431, "field name too long");
-	return REFUSE(400, "bad byte in a field name");
+	return REFUSE(400, tfw_bad_name);
 
 full:
 	parser->state = AT_field;

@@ -90,6 +90,8 @@ enum tfw_field_id {
 #define TFW_FIELD_LINE		BIT(0)
 /* Not to be sent on. */
 #define TFW_FIELD_DROPPED	BIT(1)
+/* Added to a request as it leaves, after the cache has looked at it. */
+#define TFW_FIELD_LATE		BIT(2)
 
 struct tfw_field {
 	const char *name;	/* in the sender's case */
@@ -154,6 +156,13 @@ static inline struct tfw_str tfw_field_name(const struct tfw_field *field)
 static inline struct tfw_str tfw_field_value(const struct tfw_field *field)
 {
 	return tfw_str(field->value, field->value_len);
+}
+
+static inline void tfw_field_set_value(struct tfw_field *field, struct tfw_str value)
+{
+	field->value = value.data;
+	field->value_len = value.len;
+	field->flags &= ~TFW_FIELD_LINE;
 }
 
 /* Moves the fields to a larger array in @arena. Returns 0 or -ENOMEM. */

@@ -57,6 +57,15 @@ static inline bool tfw_is_blank(u8 c)
 	return c == ' ' || c == '\t';
 }
 
+static inline struct tfw_str tfw_trim(struct tfw_str s)
+{
+	while (s.len && tfw_is_blank(s.data[0]))
+		s = tfw_str_from(s, 1);
+	while (s.len && tfw_is_blank(s.data[s.len - 1]))
+		s.len--;
+	return s;
+}
+
 /* ASCII only: the kernel's tolower() also folds Latin-1. */
 static inline u8 tfw_lower(u8 c)
 {

@@ -15,6 +15,21 @@ const struct tfw_str tfw_method_names[TFW_NR_METHODS] = {
 #undef X
 };
 
+const char tfw_bad_method[] = "bad byte in the method";
+const char tfw_bad_target[] = "bad byte in the target";
+const char tfw_bad_name[] = "bad byte in a field name";
+const char tfw_bad_option[] = "bad option in Connection";
+
+const char *const tfw_bad_values[TFW_NR_FIELDS] = {
+	[TFW_FIELD_OTHER] = "bad byte in a field value",
+#define X(id, name) \
+	[TFW_FIELD_##id] = "bad byte in the value of " name,
+	TFW_FIELDS(X)
+#undef X
+	[TFW_FIELD_X_FORWARDED] = "bad byte in an x-forwarded field",
+	[TFW_FIELD_METHOD_OVERRIDE] = "bad byte in a method override",
+};
+
 enum tfw_method tfw_method_id(struct tfw_str name)
 {
 	unsigned int id;

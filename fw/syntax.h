@@ -67,6 +67,17 @@ extern const struct tfw_str tfw_field_names[TFW_NR_FIELDS];
 /* Empty for TFW_METHOD_OTHER. */
 extern const struct tfw_str tfw_method_names[TFW_NR_METHODS];
 
+/* The causes for a byte outside an alphabet, told apart by their addresses. */
+extern const char tfw_bad_method[], tfw_bad_target[], tfw_bad_name[];
+extern const char tfw_bad_option[];
+extern const char *const tfw_bad_values[TFW_NR_FIELDS];
+
+static inline const char *tfw_bad_value(const struct tfw_syntax *syntax,
+					enum tfw_field_id id)
+{
+	return tfw_bad_values[syntax->own_value[id] ? id : TFW_FIELD_OTHER];
+}
+
 enum tfw_method tfw_method_id(struct tfw_str name);
 /* The family of a name that has no id of its own, or TFW_FIELD_OTHER. */
 enum tfw_field_id tfw_field_family(struct tfw_str name);

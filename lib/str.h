@@ -18,6 +18,12 @@ static inline struct tfw_str tfw_str(const char *data, u32 len)
 	return (struct tfw_str){ data, len };
 }
 
+/* What is left of @s after @skip of its bytes. */
+static inline struct tfw_str tfw_str_from(struct tfw_str s, u32 skip)
+{
+	return tfw_str(s.data + skip, s.len - skip);
+}
+
 static inline bool tfw_str_eq(struct tfw_str a, struct tfw_str b)
 {
 	return a.len == b.len && (!a.len || !memcmp(a.data, b.data, a.len));

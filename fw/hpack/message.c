@@ -10,10 +10,9 @@
 #define LINE_REST	(sizeof("  HTTP/1.1") - 1)
 
 static const char *const causes[TFW_HPACK_NR_VERDICTS] = {
-	[TFW_HPACK_UNWANTED_NAME]	= "bad byte in a field name",
-	[TFW_HPACK_UNWANTED_VALUE]	= "bad byte in a field value",
-	[TFW_HPACK_UNWANTED_METHOD]	= "bad byte in the method",
-	[TFW_HPACK_UNWANTED_PATH]	= "bad byte in the target",
+	[TFW_HPACK_UNWANTED_NAME]	= tfw_bad_name,
+	[TFW_HPACK_UNWANTED_METHOD]	= tfw_bad_method,
+	[TFW_HPACK_UNWANTED_PATH]	= tfw_bad_target,
 	[TFW_HPACK_UNWANTED_AUTHORITY]	= ":authority is no host and port",
 	[TFW_HPACK_BAD_NAME]		= "a field name is no lower-case token",
 	[TFW_HPACK_BAD_VALUE]		= "forbidden byte in a field value",
@@ -109,6 +108,8 @@ void __tfw_hpack_take(struct tfw_hpack_decoder *dec, const struct tfw_syntax *sy
 		tfw_hpack_join(dec, syntax, tfw_field_value(field));
 	} else if (verdict >= TFW_HPACK_FIRST_MALFORMED) {
 		tfw_hpack_malformed(dec, causes[verdict]);
+	} else if (verdict == TFW_HPACK_UNWANTED_VALUE) {
+		tfw_hpack_refuse(dec, 400, tfw_bad_value(syntax, field->id));
 	} else if (verdict >= TFW_HPACK_FIRST_FAULT) {
 		tfw_hpack_refuse(dec, 400, causes[verdict]);
 	} else if (tfw_hpack_is_pseudo(verdict)) {

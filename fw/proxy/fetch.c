@@ -26,23 +26,40 @@ static void attempt(struct tfw_fetch *fetch)
 }
 
 struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
-				  struct tfw_group *group,
+				  const struct tfw_location *location,
 				  struct tfw_stream *request)
 {
 	struct tfw_fetch *fetch = tfw_slab_alloc(&tfw_fetch_slab);
 
 	if (!fetch)
 		return NULL;
+	fetch->edits = &location->edits;
+	if (unlikely(tfw_edits_divert(fetch->edits)) &&
+	    tfw_edit_destination(&fetch->to, fetch->edits, request)) {
+		tfw_slab_free(&tfw_fetch_slab, fetch);
+		return NULL;
+	}
 	tfw_stream_init(&fetch->origin, owner, &fetch->space);
 	fetch->request = request;
 	fetch->buffer = request->window;
-	fetch->group = group;
+	fetch->group = location->group->group;
 	fetch->server = NULL;
 	fetch->state = TFW_FETCH_WAITING;
 	fetch->failed_connects = 0;
 	fetch->resends = 0;
 	attempt(fetch);
 	return fetch;
+}
+
+/* The request itself keeps the client's URL, which is the cache's. */
+static noinline void send_diverted_head(struct tfw_fetch *fetch)
+{
+	struct tfw_msg head = fetch->request->head;
+
+	head.target = fetch->to.target;
+	head.authority = fetch->to.authority;
+	tfw_stream_send_head(&fetch->origin, &head, &fetch->request->held,
+			     fetch->end_sent);
 }
 
 static void send_head(struct tfw_fetch *fetch)
@@ -57,8 +74,11 @@ static void send_head(struct tfw_fetch *fetch)
 	fetch->sent_at = tfw_core()->now;
 	fetch->origin.peer.mark = request->peer.mark;
 	tfw_stat_inc(CLIENT_FORWARDED);
-	tfw_stream_send_head(&fetch->origin, &request->head, &request->held,
-			     fetch->end_sent);
+	if (unlikely(tfw_edits_divert(fetch->edits)))
+		send_diverted_head(fetch);
+	else
+		tfw_stream_send_head(&fetch->origin, &request->head, &request->held,
+				     fetch->end_sent);
 }
 
 static void send_body(struct tfw_fetch *fetch)
@@ -75,6 +95,8 @@ static void send_body(struct tfw_fetch *fetch)
 	tfw_buf_clear(&copy);
 
 	if (request->events & TFW_STREAM_END) {
+		if (unlikely(request->trailers))
+			tfw_edit_trailers(fetch->edits, request->trailers);
 		tfw_stream_send_end(origin, request->trailers);
 		fetch->end_sent = true;
 	} else {
@@ -133,6 +155,17 @@ static void refuse_head(struct tfw_fetch *fetch, u16 status, const char *error)
 	report(fetch);
 }
 
+static int forward_head(struct tfw_fetch *fetch)
+{
+	const struct tfw_location_edits *edits = fetch->edits;
+
+	if (unlikely(edits->prefix) &&
+	    tfw_prefix_restore(edits->prefix, &fetch->origin, fetch->request,
+			       fetch->to.authority))
+		return -ENOMEM;
+	return tfw_forward_response(&fetch->origin, edits);
+}
+
 static void take_head(struct tfw_fetch *fetch)
 {
 	struct tfw_stream *origin = &fetch->origin;
@@ -140,7 +173,7 @@ static void take_head(struct tfw_fetch *fetch)
 
 	if (unlikely(!fetch->head_sent || origin->head.status == 101)) {
 		refuse_head(fetch, 502, "it answers what was not asked");
-	} else if (tfw_forward_response(origin)) {
+	} else if (forward_head(fetch)) {
 		refuse_head(fetch, 503, "out of memory");
 	} else if (unlikely(origin->head.status < 200)) {
 		fetch->state = TFW_FETCH_INTERIM;

@@ -8,6 +8,7 @@
 #ifndef TFW_FETCH_H
 #define TFW_FETCH_H
 
+#include "fw/proxy/filter/edits.h"
 #include "fw/proxy/upstream.h"
 
 enum tfw_fetch_state {
@@ -20,6 +21,8 @@ enum tfw_fetch_state {
 struct tfw_fetch {
 	struct tfw_stream origin;
 	struct tfw_stream *request;
+	const struct tfw_location_edits *edits;
+	struct tfw_destination to;	/* set if the edits divert the request */
 	struct tfw_group *group;
 	struct tfw_server *server;
 	u64 sent_at;
@@ -34,7 +37,7 @@ struct tfw_fetch {
 extern struct tfw_slab tfw_fetch_slab;
 
 struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
-				  struct tfw_group *group,
+				  const struct tfw_location *location,
 				  struct tfw_stream *request);
 enum tfw_fetch_state tfw_fetch_poll(struct tfw_fetch *fetch);
 void tfw_fetch_next_head(struct tfw_fetch *fetch);

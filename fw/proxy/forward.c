@@ -7,9 +7,14 @@
 	tfw_msg_add(&(stream)->head, &(stream)->arena, TFW_FIELD_##id,	\
 		    TFW_STR(name), value)
 
-static int add_via(struct tfw_stream *stream)
+static int add_via(struct tfw_stream *stream, const struct tfw_via *via)
 {
-	return add(stream, VIA, "Via", tfw_msg_via(&stream->head));
+	u8 version = stream->head.version;
+
+	if (likely(!via))
+		return add(stream, VIA, "Via", tfw_msg_via(&stream->head));
+	return add(stream, VIA, "Via",
+		   version == 20 ? via->v20 : version == 11 ? via->v11 : via->v10);
 }
 
 /* A request that names no host is for the address that it was sent to. */
@@ -36,17 +41,35 @@ int tfw_forward_scrub(struct tfw_stream *client)
 	return likely(head->authority.len) ? 0 : supply_authority(client);
 }
 
-int tfw_forward_request(struct tfw_stream *client)
+static int add_for(struct tfw_stream *client)
 {
 	char *ip = tfw_arena_alloc(&client->arena, TFW_ADDR_TEXT_MAX);
 
 	if (!ip)
 		return -ENOMEM;
-	return add_via(client) ?:
-	       add(client, X_FORWARDED_FOR, "X-Forwarded-For",
-		   tfw_str(ip, tfw_addr_format_ip(&client->peer.remote, ip))) ?:
-	       add(client, X_FORWARDED, "X-Forwarded-Proto",
-		   client->peer.secure ? TFW_STR("https") : TFW_STR("http"));
+	return add(client, X_FORWARDED_FOR, "X-Forwarded-For",
+		   tfw_str(ip, tfw_addr_format_ip(&client->peer.remote, ip)));
+}
+
+static int add_proto(struct tfw_stream *client)
+{
+	struct tfw_msg *head = &client->head;
+
+	if (add(client, X_FORWARDED, "X-Forwarded-Proto",
+		client->peer.secure ? TFW_STR("https") : TFW_STR("http")))
+		return -ENOMEM;
+	head->fields[head->nr_fields - 1].flags = TFW_FIELD_LATE;
+	return 0;
+}
+
+int tfw_forward_request(struct tfw_stream *client,
+			const struct tfw_location_edits *edits)
+{
+	u8 replaced = edits->replaced;
+
+	return (replaced & TFW_OWN_VIA ? 0 : add_via(client, edits->via)) ?:
+	       (replaced & TFW_OWN_FOR ? 0 : add_for(client)) ?:
+	       (replaced & TFW_OWN_PROTO ? 0 : add_proto(client));
 }
 
 static int supply_date(struct tfw_stream *origin)
@@ -57,7 +80,8 @@ static int supply_date(struct tfw_stream *origin)
 	return date.data ? add(origin, DATE, "Date", date) : -ENOMEM;
 }
 
-int tfw_forward_response(struct tfw_stream *origin)
+int tfw_forward_response(struct tfw_stream *origin,
+			 const struct tfw_location_edits *edits)
 {
 	struct tfw_msg *head = &origin->head;
 
@@ -65,5 +89,5 @@ int tfw_forward_response(struct tfw_stream *origin)
 	if (unlikely(!(head->present & TFW_HAS(DATE))) && head->status >= 200 &&
 	    supply_date(origin))
 		return -ENOMEM;
-	return add_via(origin);
+	return add_via(origin, edits->via);
 }

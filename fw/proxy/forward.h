@@ -6,11 +6,14 @@
 #ifndef TFW_FORWARD_H
 #define TFW_FORWARD_H
 
+#include "fw/proxy/filter/edits_conf.h"
 #include "fw/stream.h"
 
 /* Leaves a request as an origin would see it, less what the proxy adds. */
 int tfw_forward_scrub(struct tfw_stream *client);
-int tfw_forward_request(struct tfw_stream *client);
-int tfw_forward_response(struct tfw_stream *origin);
+int tfw_forward_request(struct tfw_stream *client,
+			const struct tfw_location_edits *edits);
+int tfw_forward_response(struct tfw_stream *origin,
+			 const struct tfw_location_edits *edits);
 
 #endif /* TFW_FORWARD_H */

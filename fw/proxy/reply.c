@@ -77,7 +77,7 @@ struct tfw_str tfw_reason(u16 status)
 int tfw_finish_head(struct tfw_request *request, struct tfw_msg *head)
 {
 	if (!request->route.location)
-		return 0;
+		return tfw_edit_response(request, head);
 	tfw_limit_response(request, head->status);
 	return tfw_edit_response(request, head) ?:
 	       add(request, head, SET_COOKIE, "Set-Cookie", request->set_cookie);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache.h"
+#include "fw/proxy/filter/alphabets.h"
 #include "fw/proxy/filter/edits.h"
 #include "fw/proxy/filter/limits.h"
 #include "fw/proxy/filter/refusal.h"
@@ -66,6 +67,8 @@ static enum step bad_request(struct tfw_txn *txn)
 
 	if (client->status == 503)
 		return answer(txn, 503);
+	if (tfw_refuse_bad_byte(&txn->request))
+		return FINISH;
 	if (client->status == 408)
 		reason = client->events & TFW_STREAM_HEAD ? TFW_REASON_BODY_TIMEOUT :
 							    TFW_REASON_HEADER_TIMEOUT;
@@ -164,10 +167,9 @@ static enum step after_cache(struct tfw_txn *txn, enum tfw_cache_result result)
 
 static enum step fetch(struct tfw_txn *txn)
 {
-	if (tfw_forward_request(&txn->client))
+	if (tfw_forward_request(&txn->client, &txn->request.route.location->edits))
 		return out_of_memory(txn);
-	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location->group->group,
-				     &txn->client);
+	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location, &txn->client);
 	return txn->fetch ? AWAIT_RESPONSE : out_of_memory(txn);
 }
 

@@ -38,6 +38,13 @@ static inline int hex_to_bin(unsigned char c)
 #define get_random_u32()		0x9e3779b9U
 #define get_random_bytes(to, len)	memset(to, 0x5a, len)
 
+static inline u64 get_random_u64(void)
+{
+	static u64 last;
+
+	return last += 0x9e3779b97f4a7c15ULL;
+}
+
 /* The wall clock, which stands still unless a program moves it. */
 extern s64 shim_real_seconds;
 

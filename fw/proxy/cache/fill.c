@@ -299,7 +299,8 @@ static int copy_request(struct tfw_fill *fill, const struct tfw_stream *client)
 	request->head.method = TFW_METHOD_GET;
 	request->head.method_name = TFW_STR("GET");
 	tfw_msg_drop(&request->head, TFW_CONDITIONS);
-	return (fill->stale ? add_validators(fill) : 0) ?: tfw_forward_request(request);
+	return (fill->stale ? add_validators(fill) : 0) ?:
+	       tfw_forward_request(request, &fill->subject.location->edits);
 }
 
 struct tfw_fill *tfw_fill_new(struct tfw_visit *visit, struct tfw_entry **pending)
@@ -343,8 +344,7 @@ void tfw_fill_start(struct tfw_fill *fill, struct tfw_visit *leader)
 {
 	if (leader)
 		set_leader(fill, leader);
-	fill->fetch = tfw_fetch_start(&fill->task, fill->subject.location->group->group,
-				      &fill->request);
+	fill->fetch = tfw_fetch_start(&fill->task, fill->subject.location, &fill->request);
 	if (fill->fetch)
 		tfw_task_wake(&fill->task);
 	else

@@ -118,13 +118,12 @@ int tfw_vary(struct tfw_str *vary, struct tfw_arena *arena,
 	return 0;
 }
 
-/* The proxy writes these itself, the same for all requests with one key. */
-#define OURS	(TFW_HAS(X_FORWARDED) | TFW_HAS(HOST))
-
+/* Host, and the scheme that is added late, are the same for all with one key. */
 static bool is_named(const struct tfw_field *f, struct tfw_str name)
 {
 	return tfw_str_ieq(tfw_field_name(f), name) &&
-	       !(f->flags & TFW_FIELD_DROPPED) && !(OURS & BIT_ULL(f->id));
+	       !(f->flags & (TFW_FIELD_DROPPED | TFW_FIELD_LATE)) &&
+	       f->id != TFW_FIELD_HOST;
 }
 
 static bool is_separator(char c)

@@ -7,7 +7,7 @@
 /* A head in the making, and which bytes of the body go with it. */
 struct answer {
 	struct tfw_msg head;
-	struct tfw_field fields[4];
+	struct tfw_field fields[10];
 	u64 start, end;
 	char age[TFW_NUMBER_MAX];
 };

@@ -118,8 +118,9 @@ static __always_inline size_t leap(const struct tfw_regex_automaton *a,
 	return state;
 }
 
-static void run(const struct tfw_regex_automaton *a, const u8 *p, size_t len,
-		bool last_newline, unsigned long *matched)
+/* If this is inlined, GCC adds the automaton's offset to every byte. */
+static noinline void run(const struct tfw_regex_automaton *a, const u8 *p, size_t len,
+			 bool last_newline, unsigned long *matched)
 {
 	size_t state = a->start, next, n;
 

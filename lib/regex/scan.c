@@ -49,7 +49,7 @@ static bool is_letter(int c)
 	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
-static void add_range(const struct tfw_regex_scanner *s,
+static void add_bytes(const struct tfw_regex_scanner *s,
 		      struct tfw_regex_bytes *set, u32 first, u32 last)
 {
 	for (; first <= last; first++) {
@@ -75,7 +75,7 @@ static int add_named(const struct tfw_regex_scanner *s, struct tfw_regex_bytes *
 	u32 i;
 
 	for (i = 0; i < named->ranges.len; i += 2)
-		add_range(s, &more, named->ranges.data[i], named->ranges.data[i + 1]);
+		add_bytes(s, &more, named->ranges.data[i], named->ranges.data[i + 1]);
 	add_set(set, &more, negated);
 	return SEVERAL;
 }
@@ -193,7 +193,7 @@ static int scan_range(struct tfw_regex_scanner *s, struct tfw_regex_bytes *set)
 		return tfw_regex_refuse(s, "a range cannot end in a class");
 	if (last < first)
 		return tfw_regex_refuse(s, "the range runs backwards");
-	add_range(s, set, first, last);
+	add_bytes(s, set, first, last);
 	return 0;
 }
 
@@ -235,6 +235,6 @@ int tfw_regex_scan_bytes(struct tfw_regex_scanner *s, struct tfw_regex_bytes *se
 	if (c < 0)
 		return c;
 	if (c != SEVERAL)
-		add_range(s, set, c, c);
+		add_bytes(s, set, c, c);
 	return 0;
 }

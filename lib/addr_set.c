@@ -90,6 +90,8 @@ static int compare_starts(const void *left, const void *right)
 {
 	const struct tfw_addr_range *a = left, *b = right;
 
+	/* sort() never yields, and a million ranges take it seconds. */
+	cond_resched();
 	return below(b->first, a->first) - below(a->first, b->first);
 }
 

@@ -33,6 +33,8 @@ struct tfw_subject {
 	struct tfw_generation *gen;
 	const struct tfw_location *location;
 	struct tfw_key key;
+	u64 ttl;		/* these two are the route's */
+	u32 mark;
 	bool filtered;		/* the key lacks some of the target's parameters */
 	u32 epoch;		/* of the key, before any fetch for it began */
 };

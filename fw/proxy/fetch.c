@@ -26,7 +26,7 @@ static void attempt(struct tfw_fetch *fetch)
 }
 
 struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
-				  const struct tfw_location *location,
+				  const struct tfw_location *location, u32 mark,
 				  struct tfw_stream *request)
 {
 	struct tfw_fetch *fetch = tfw_slab_alloc(&tfw_fetch_slab);
@@ -42,7 +42,12 @@ struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
 	tfw_stream_init(&fetch->origin, owner, &fetch->space);
 	fetch->request = request;
 	fetch->buffer = request->window;
+	fetch->mark = mark;
 	fetch->group = location->group->group;
+	fetch->spare = location->backup ? location->backup->group : NULL;
+	if (fetch->spare && tfw_group_is_down(fetch->group) &&
+	    !tfw_group_is_down(fetch->spare))
+		swap(fetch->group, fetch->spare);
 	fetch->server = NULL;
 	fetch->state = TFW_FETCH_WAITING;
 	fetch->failed_connects = 0;
@@ -72,7 +77,7 @@ static void send_head(struct tfw_fetch *fetch)
 			  !(request->head.flags & TFW_MSG_CHUNKED);
 	fetch->replayable = whole && tfw_msg_idempotent(&request->head);
 	fetch->sent_at = tfw_core()->now;
-	fetch->origin.peer.mark = request->peer.mark;
+	fetch->origin.peer.mark = fetch->mark;
 	tfw_stat_inc(CLIENT_FORWARDED);
 	if (unlikely(tfw_edits_divert(fetch->edits)))
 		send_diverted_head(fetch);
@@ -104,6 +109,19 @@ static void send_body(struct tfw_fetch *fetch)
 	}
 }
 
+static bool may_connect_again(struct tfw_fetch *fetch)
+{
+	u32 nr_servers = fetch->group->conf->nr_servers;
+	bool more = ++fetch->failed_connects < min(nr_servers, MAX_CONNECTS);
+
+	if (!fetch->spare || (more && !tfw_group_is_down(fetch->group)))
+		return more;
+	fetch->group = fetch->spare;
+	fetch->spare = NULL;
+	fetch->failed_connects = 0;
+	return true;
+}
+
 /* Counts a failure, and tells whether to try again. */
 static bool may_retry(struct tfw_fetch *fetch)
 {
@@ -113,7 +131,7 @@ static bool may_retry(struct tfw_fetch *fetch)
 	if (origin->status == 503)
 		return false;
 	if (!fetch->head_sent)
-		return ++fetch->failed_connects < min(nr_servers, MAX_CONNECTS);
+		return may_connect_again(fetch);
 	return fetch->replayable && origin->status == 502 &&
 	       !(origin->events & TFW_STREAM_BEGUN) &&
 	       fetch->resends++ < min(nr_servers, MAX_RESENDS);
@@ -131,13 +149,14 @@ static void report(const struct tfw_fetch *fetch)
 static noinline void recover(struct tfw_fetch *fetch)
 {
 	struct tfw_stream *origin = &fetch->origin;
-	bool retry = may_retry(fetch);
+	bool retry;
 
+	if (!(origin->events & TFW_STREAM_OPEN) && origin->status != 503)
+		tfw_server_shun(fetch->server);
+	retry = may_retry(fetch);
 	/* A kept-alive connection that closes under a request is no fault. */
 	if (!retry || !fetch->head_sent)
 		report(fetch);
-	if (!(origin->events & TFW_STREAM_OPEN) && origin->status != 503)
-		tfw_server_shun(fetch->server);
 	if (!retry) {
 		fetch->state = TFW_FETCH_FAILED;
 		return;

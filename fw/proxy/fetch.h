@@ -9,6 +9,7 @@
 #define TFW_FETCH_H
 
 #include "fw/proxy/filter/edits.h"
+#include "fw/proxy/route.h"
 #include "fw/proxy/upstream.h"
 
 enum tfw_fetch_state {
@@ -24,9 +25,11 @@ struct tfw_fetch {
 	const struct tfw_location_edits *edits;
 	struct tfw_destination to;	/* set if the edits divert the request */
 	struct tfw_group *group;
+	struct tfw_group *spare;	/* to turn to, or NULL */
 	struct tfw_server *server;
 	u64 sent_at;
 	u32 buffer;		/* how much of the body may be under way */
+	u32 mark;		/* for its packets */
 	u8 failed_connects, resends;
 	u8 state;
 	bool head_sent, end_sent;
@@ -37,7 +40,7 @@ struct tfw_fetch {
 extern struct tfw_slab tfw_fetch_slab;
 
 struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
-				  const struct tfw_location *location,
+				  const struct tfw_location *location, u32 mark,
 				  struct tfw_stream *request);
 enum tfw_fetch_state tfw_fetch_poll(struct tfw_fetch *fetch);
 void tfw_fetch_next_head(struct tfw_fetch *fetch);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/route.h"
 
-#include "fw/path.h"
 #include "fw/str.h"
 
 static __always_inline struct tfw_str host_of(struct tfw_str authority)
@@ -71,71 +70,45 @@ find_vhost(const struct tfw_vhosts *vhosts, struct tfw_str authority)
 	}
 }
 
-static bool part_matches(struct tfw_str part, enum tfw_match match,
-			 struct tfw_str lower)
+/* The position of the first pattern that matches, or a negative number. */
+static int first_match(const struct tfw_index *index, struct tfw_facts *facts)
 {
-	if (match == TFW_MATCH_EQ ? part.len != lower.len : part.len < lower.len)
-		return false;
-	if (match == TFW_MATCH_SUFFIX)
-		part.data += part.len - lower.len;
-	return tfw_mem_ieq(part.data, lower.data, lower.len);
+	struct tfw_search search = {};
+
+	if (!index->nr_probes)
+		return index->otherwise ? 0 : -ENOENT;
+	tfw_index_search(index, facts, &search);
+	return search.stop == TFW_NO_RULE ? -ENOENT : tfw_rule_position(search.stop);
 }
 
-/* A pattern's '?' stands for the target's first, so no query poses as a path. */
-static bool matches(const struct tfw_pattern *pattern,
-		    const struct tfw_target *target)
+int tfw_route_within(struct tfw_route *route, const struct tfw_vhost *vhost,
+		     struct tfw_facts *facts)
 {
-	enum tfw_match match = pattern->match;
-	bool prefix = match == TFW_MATCH_PREFIX;
-
-	if (match == TFW_MATCH_ANY)
-		return true;
-	if (!pattern->query.len)
-		return part_matches(target->path, match, pattern->path);
-	return part_matches(target->path, prefix ? TFW_MATCH_EQ : match,
-			    pattern->path) &&
-	       part_matches(target->query, prefix ? match : TFW_MATCH_EQ,
-			    pattern->query);
-}
-
-static const struct tfw_location *find_location(const struct tfw_vhost *vhost,
-						const struct tfw_target *target)
-{
-	u32 i;
-
-	for (i = 0; i < vhost->nr_locations; i++)
-		if (matches(&vhost->locations[i]->pattern, target))
-			return vhost->locations[i];
-	return &vhost->rest;
-}
-
-static const struct tfw_cache_rule *find_rule(const struct tfw_location *location,
-					      const struct tfw_target *target)
-{
+	int i = first_match(&vhost->index, facts);
+	const struct tfw_location *location = i < 0 ? &vhost->rest : vhost->locations[i];
 	const struct tfw_cache_rules *list = &location->cache_rules;
-	u32 i;
 
-	for (i = 0; i < list->nr; i++)
-		if (matches(&list->rules[i].pattern, target))
-			return &list->rules[i];
-	return NULL;
+	i = first_match(&list->index, facts);
+	if (i < 0 && location != &vhost->rest) {
+		list = &vhost->rest.cache_rules;
+		i = first_match(&list->index, facts);
+	}
+	if (unlikely(facts->out_of_memory))
+		return -ENOMEM;
+	route->location = location;
+	/* A target that nothing has read, here or in a chain, deceives nothing. */
+	route->cacheable = i >= 0 && list->rules[i].fulfill && !facts->target.ambiguous;
+	return 0;
 }
 
 static noinline int route_by_target(struct tfw_route *route,
 				    const struct tfw_vhost *vhost,
-				    struct tfw_str sent, struct tfw_arena *arena)
+				    const struct tfw_msg *request,
+				    struct tfw_arena *arena)
 {
-	const struct tfw_cache_rule *rule;
-	struct tfw_target target;
+	struct tfw_facts facts = { .head = request, .arena = arena };
 
-	if (tfw_target_normalise(&target, sent, arena))
-		return -ENOMEM;
-	route->location = find_location(vhost, &target);
-	rule = find_rule(route->location, &target);
-	if (!rule && route->location != &vhost->rest)
-		rule = find_rule(&vhost->rest, &target);
-	route->cacheable = rule && rule->fulfill && !target.ambiguous;
-	return 0;
+	return tfw_route_within(route, vhost, &facts);
 }
 
 int tfw_route(struct tfw_route *route, const struct tfw_config *config,
@@ -148,13 +121,13 @@ int tfw_route(struct tfw_route *route, const struct tfw_config *config,
 		vhost = find_vhost(&config->vhosts, request->authority);
 	if (unlikely(!vhost))
 		return -ENOENT;
-
+	route->mark = 0;
+	route->ttl = config->cache.ttl;
 	list = &vhost->rest.cache_rules;
-	if (vhost->nr_locations ||
-	    (list->nr && list->rules->pattern.match != TFW_MATCH_ANY))
-		return route_by_target(route, vhost, request->target, arena);
+	if (vhost->nr_locations || list->index.nr_probes)
+		return route_by_target(route, vhost, request, arena);
 
-	/* Every target fares alike, so there is no pattern to deceive. */
+	/* Every target fares alike. */
 	route->location = &vhost->rest;
 	route->cacheable = list->nr && list->rules->fulfill;
 	return 0;

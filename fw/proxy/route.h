@@ -8,18 +8,16 @@
 
 #include "fw/msg.h"
 #include "fw/proxy/config.h"
+#include "fw/proxy/rules/index.h"
 
-enum tfw_match {
-	TFW_MATCH_ANY,
-	TFW_MATCH_EQ,
-	TFW_MATCH_PREFIX,
-	TFW_MATCH_SUFFIX,
-};
-
-/* Its parts are those of a struct tfw_target, in lower case. */
+/*
+ * Its parts are those of a struct tfw_target, in lower case. For a regular
+ * expression, the path is the whole of "/RE/FLAGS".
+ */
 struct tfw_pattern {
 	struct tfw_str path, query;
 	enum tfw_match match;
+	struct tfw_place place;
 };
 
 struct tfw_cache_rule {
@@ -30,12 +28,14 @@ struct tfw_cache_rule {
 struct tfw_cache_rules {
 	struct tfw_cache_rule *rules;
 	u32 nr;
+	struct tfw_index index;
 };
 
 /* A vhost has one of these for requests that match none of its own. */
 struct tfw_location {
 	const struct tfw_vhost *vhost;
 	const struct tfw_group_conf *group;
+	const struct tfw_group_conf *backup;	/* or NULL */
 	struct tfw_cache_policy cache;
 	struct tfw_location_limits limits;
 	struct tfw_location_edits edits;
@@ -47,6 +47,7 @@ struct tfw_vhost {
 	struct tfw_str name;		/* in lower case */
 	const struct tfw_location **locations;
 	u32 nr_locations;
+	struct tfw_index index;		/* of the locations */
 	const struct tfw_sticky_conf *sticky;	/* or NULL */
 	struct tfw_location rest;	/* its cache rules are the vhost's */
 };
@@ -54,11 +55,17 @@ struct tfw_vhost {
 struct tfw_route {
 	const struct tfw_location *location;
 	bool cacheable;			/* by cache_fulfill and cache_bypass */
+	u32 mark;			/* for the packets to an origin */
+	u64 ttl;			/* as in struct tfw_cache_conf */
 };
 
-/* Returns 0, -ENOENT if no vhost takes @request, or -ENOMEM. */
+/* By host alone. Returns 0, -ENOENT if no vhost takes @request, or -ENOMEM. */
 int tfw_route(struct tfw_route *route, const struct tfw_config *config,
 	      const struct tfw_msg *request, struct tfw_arena *arena);
+
+/* Finds the location, and leaves the mark and the ttl to its caller. */
+int tfw_route_within(struct tfw_route *route, const struct tfw_vhost *vhost,
+		     struct tfw_facts *facts);
 
 /* What a vhost's name is compared with: no port, and no final dot. */
 struct tfw_str tfw_route_host(struct tfw_str authority);

@@ -169,7 +169,8 @@ static enum step fetch(struct tfw_txn *txn)
 {
 	if (tfw_forward_request(&txn->client, &txn->request.route.location->edits))
 		return out_of_memory(txn);
-	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location, &txn->client);
+	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location,
+				     txn->request.route.mark, &txn->client);
 	return txn->fetch ? AWAIT_RESPONSE : out_of_memory(txn);
 }
 

@@ -95,6 +95,17 @@ struct tfw_server *tfw_group_pick(struct tfw_group *group,
 	return best ?: server;
 }
 
+bool tfw_group_is_down(const struct tfw_group *group)
+{
+	const struct tfw_group_conf *conf = group->conf;
+	u32 i;
+
+	for (i = 0; i < conf->nr_servers; i++)
+		if (READ_ONCE(conf->servers[i].server->shunned_until) <= tfw_core()->now)
+			return false;
+	return true;
+}
+
 void tfw_server_shun(struct tfw_server *server)
 {
 	WRITE_ONCE(server->shunned_until, tfw_core()->now + SHUN_MS);

@@ -33,6 +33,9 @@ void tfw_upstreams_drain(const struct tfw_config *config);
 struct tfw_server *tfw_group_pick(struct tfw_group *group,
 				  const struct tfw_server *failed);
 
+/* Whether all of its servers are shunned. */
+bool tfw_group_is_down(const struct tfw_group *group);
+
 /* Others take its turns for a while, since it refused or ignored a connection. */
 void tfw_server_shun(struct tfw_server *server);
 

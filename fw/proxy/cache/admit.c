@@ -42,7 +42,7 @@ bool tfw_admit(struct tfw_entry *model, const struct tfw_subject *subject,
 		.length = length_of(origin),
 	};
 	if (!tfw_assess(&model->fresh, request, response, fetch->sent_at, policy,
-			tfw_conf_of(subject)->ttl))
+			subject->ttl))
 		return false;
 	if (request->method == TFW_METHOD_POST && model->fresh.flags & TFW_FRESH_GUESSED)
 		return false;

@@ -344,7 +344,8 @@ void tfw_fill_start(struct tfw_fill *fill, struct tfw_visit *leader)
 {
 	if (leader)
 		set_leader(fill, leader);
-	fill->fetch = tfw_fetch_start(&fill->task, fill->subject.location, &fill->request);
+	fill->fetch = tfw_fetch_start(&fill->task, fill->subject.location,
+				      fill->subject.mark, &fill->request);
 	if (fill->fetch)
 		tfw_task_wake(&fill->task);
 	else

@@ -2,6 +2,7 @@
 #include "fw/proxy/cache/internal.h"
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
+#include "fw/proxy/rules.h"
 
 /* Bytes of tags in one PURGE: each is compared with all that are stored. */
 #define MAX_TAGS	SZ_1K
@@ -204,28 +205,36 @@ bool tfw_names_own_url(struct tfw_visit *visit, const struct tfw_msg *response,
 	       tfw_str_eq(url.target, visit->client->head.target);
 }
 
-/* Its own location says which of a URL's parameters are in the key. */
-static void invalidate_url(struct tfw_visit *visit, const struct tfw_msg *url)
+static void invalidate_at(struct tfw_visit *visit, const struct tfw_msg *url,
+			  const struct tfw_location *location)
 {
-	struct tfw_subject subject = { .gen = visit->subject.gen };
-	struct tfw_route route;
+	struct tfw_subject subject = { .gen = visit->subject.gen, .location = location };
 
-	if (tfw_route(&route, subject.gen->config, url, &visit->client->arena))
-		return;
-	subject.location = route.location;
-	if (!tfw_subject_key(&subject, url, visit->client))
+	if (location && !tfw_subject_key(&subject, url, visit->client))
 		tfw_store_purge(subject.gen->store, &subject.key, false);
+}
+
+/* The key has the vhost of a GET, and the parameters that its location keeps. */
+static const struct tfw_location *locate_get(struct tfw_visit *visit,
+					     struct tfw_msg *url)
+{
+	url->method = TFW_METHOD_GET;
+	url->method_name = TFW_STR("GET");
+	return tfw_locate(visit->subject.gen->config, url, visit->client);
 }
 
 /* RFC 9111, section 4.4 */
 void tfw_invalidate(struct tfw_visit *visit, const struct tfw_msg *response)
 {
 	struct tfw_stream *client = visit->client;
-	struct tfw_msg url;
+	struct tfw_msg url = client->head;
+	const struct tfw_location *location = locate_get(visit, &url);
 
-	invalidate_url(visit, &client->head);
+	invalidate_at(visit, &url, visit->subject.location);
+	if (location != visit->subject.location)
+		invalidate_at(visit, &url, location);
 	if (named_url(&url, client, response, TFW_FIELD_LOCATION))
-		invalidate_url(visit, &url);
+		invalidate_at(visit, &url, locate_get(visit, &url));
 	if (named_url(&url, client, response, TFW_FIELD_CONTENT_LOCATION))
-		invalidate_url(visit, &url);
+		invalidate_at(visit, &url, locate_get(visit, &url));
 }

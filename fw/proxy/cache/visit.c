@@ -393,6 +393,8 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 	bool listed = tfw_conf_of(subject)->methods & BIT(request->method);
 
 	subject->location = route->location;
+	subject->ttl = route->ttl;
+	subject->mark = route->mark;
 	if (unlikely(request->method == TFW_METHOD_PURGE)) {
 		enum tfw_cache_result result = tfw_purge(visit);
 

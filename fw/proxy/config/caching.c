@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/config/value.h"
+#include "fw/proxy/config/rules.h"
 #include "fw/syntax.h"
 #include "lib/log.h"
 
@@ -297,10 +297,16 @@ int tfw_cfg_finish_cache(struct tfw_cfg_reader *r)
 	if (!cache->methods)
 		cache->methods = BIT(TFW_METHOD_GET) | BIT(TFW_METHOD_HEAD);
 	list_for_each_entry(level, &r->levels, link) {
+		struct tfw_cache_rules *list = &level->location->cache_rules;
+		int err;
+
+		if (!cache->used)
+			list->nr = 0;
+		err = tfw_cfg_index_cache_rules(r, list);
+		if (err)
+			return err;
 		if (level->outer)
 			inherit(level);
-		if (!cache->used)
-			level->location->cache_rules.nr = 0;
 		cond_resched();
 	}
 	return check_purge(r);

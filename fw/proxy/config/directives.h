@@ -41,6 +41,7 @@ struct tfw_directive {
 	const char *syntax;		/* what follows the name */
 	const char *preset;		/* its value until a file gives one */
 	bool repeats;			/* within one block */
+	bool takes_tilde;		/* as its first value */
 	u32 min_values, max_values;
 	const char *const *attrs;	/* NULL ends this list and the next */
 	const char *const *unsupported;	/* the dialect's other keys and flags */

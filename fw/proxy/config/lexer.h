@@ -55,6 +55,9 @@ int tfw_cfg_lexer_start(struct tfw_cfg_reader *r, u32 size);
 /* Moves r->token on, within the current file. */
 int tfw_cfg_advance(struct tfw_cfg_reader *r);
 
+/* An error of file.h, in words. */
+const char *tfw_cfg_file_fault(int err);
+
 int tfw_cfg_open_main(struct tfw_cfg_reader *r, const char *path);
 /* Enters the first file, if any, of the !include that is r->token. */
 int tfw_cfg_include(struct tfw_cfg_reader *r);

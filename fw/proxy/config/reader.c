@@ -146,6 +146,8 @@ static int read_arguments(struct tfw_cfg_reader *r)
 	const struct tfw_directive *d = r->entry.directive;
 	int err = tfw_cfg_advance(r);
 
+	if (r->token.kind == TFW_CFG_TILDE && d->takes_tilde)
+		r->token.kind = TFW_CFG_STRING;
 	while (!err && r->token.kind == TFW_CFG_STRING) {
 		struct tfw_cfg_token last = r->previous;
 

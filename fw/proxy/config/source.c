@@ -20,7 +20,7 @@ struct listing {
 	u32 nr_names;
 };
 
-static const char *reason(int err)
+const char *tfw_cfg_file_fault(int err)
 {
 	switch (err) {
 	case -ENOENT:
@@ -55,9 +55,9 @@ static int fail_to_read(struct tfw_cfg_reader *r, const char *path, int err)
 		return err;
 	if (r->source)
 		tfw_cfg_fail(r, &r->source->include, "cannot include \"%s\": %s",
-			     tfw_cfg_path(r, path), reason(err));
+			     tfw_cfg_path(r, path), tfw_cfg_file_fault(err));
 	else
-		tfw_cfg_fail(r, &whole_file, "cannot read it: %s", reason(err));
+		tfw_cfg_fail(r, &whole_file, "cannot read it: %s", tfw_cfg_file_fault(err));
 	return err;
 }
 
@@ -303,7 +303,7 @@ int tfw_cfg_include(struct tfw_cfg_reader *r)
 	if (++r->names_seen > TFW_CFG_NAMES_MAX)
 		err = -E2BIG;
 	if (err)
-		return tfw_cfg_fail(r, &r->token.place, "%s", reason(err));
+		return tfw_cfg_fail(r, &r->token.place, "%s", tfw_cfg_file_fault(err));
 
 	if (slash && pattern.data[0] != '/')
 		dir.len = slash + 1 - file;
@@ -357,6 +357,6 @@ int tfw_cfg_load(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
 	err = err ?: load(r, path, info.size, region, text);
 	if (err && err != -ENOMEM)
 		tfw_cfg_fail(r, &name->place, "cannot read \"%s\": %s",
-			     tfw_cfg_path(r, path), reason(err));
+			     tfw_cfg_path(r, path), tfw_cfg_file_fault(err));
 	return err;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/rules.h"
 #include "fw/proxy/config/sticky.h"
 
 #define VHOSTS_MAX	100000
@@ -164,34 +165,52 @@ int tfw_cfg_location(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry
 	       claim_location(r, op + 1);
 }
 
-int tfw_cfg_proxy_pass(struct tfw_cfg_reader *r,
-		       const struct tfw_cfg_entry *entry)
+/* r->top_group stands in for the group that the top-level servers will be. */
+static int find_group(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
+		      const struct tfw_group_conf **group)
 {
-	const struct tfw_cfg_token *name = entry->values;
-	struct tfw_cfg_level *level = tfw_cfg_level(r);
-
-	level->passes = true;
-	r->has_proxy_pass = true;
-	level->location->group = tfw_cfg_find_group(r, name->text);
-	/* The top-level servers become a group only when the file has ended. */
-	if (level->location->group ||
-	    (r->top_group.nr_servers && tfw_text_is(name->text, "default")))
+	*group = tfw_cfg_find_group(r, name->text);
+	if (!*group && r->top_group.nr_servers && tfw_text_is(name->text, "default"))
+		*group = &r->top_group;
+	if (*group)
 		return 0;
 	return tfw_cfg_fail(r, &name->place,
 			    "no group named %s is defined above this line",
 			    tfw_cfg_quote(r, name->text));
 }
 
+int tfw_cfg_proxy_pass(struct tfw_cfg_reader *r,
+		       const struct tfw_cfg_entry *entry)
+{
+	const struct tfw_cfg_token *backup = tfw_cfg_attr(entry, "backup");
+	struct tfw_cfg_level *level = tfw_cfg_level(r);
+	struct tfw_location *location = level->location;
+	int err;
+
+	level->passes = true;
+	r->has_proxy_pass = true;
+	err = find_group(r, entry->values, &location->group);
+	if (err || !backup)
+		return err;
+	err = find_group(r, backup, &location->backup);
+	if (!err && location->backup == location->group)
+		return tfw_cfg_fail(r, &backup->place,
+				    "a group can't be its own backup");
+	return err;
+}
+
 static void inherit_group(struct tfw_cfg_reader *r, struct tfw_cfg_level *level)
 {
 	struct tfw_location *location = level->location;
 
-	if (location->group)
-		return;
-	if (level->passes || is_vhost(level))
-		location->group = r->config->default_group;
-	else
+	if (!level->passes && !is_vhost(level)) {
 		location->group = level->outer->location->group;
+		location->backup = level->outer->location->backup;
+	}
+	if (!location->group || location->group == &r->top_group)
+		location->group = r->config->default_group;
+	if (location->backup == &r->top_group)
+		location->backup = r->config->default_group;
 }
 
 /* The top level is the vhost "default", unless that is written out. */
@@ -243,6 +262,10 @@ int tfw_cfg_finish_vhosts(struct tfw_cfg_reader *r)
 	struct tfw_cfg_level *level;
 
 	list_for_each_entry(level, &r->levels, link) {
+		int err = is_vhost(level) ? tfw_cfg_index_locations(r, level->vhost) : 0;
+
+		if (err)
+			return err;
 		inherit_group(r, level);
 		cond_resched();
 	}

@@ -31,6 +31,7 @@ static __always_inline const struct tfw_block *
 tfw_blocklist_find(const struct tfw_addr *client, u64 now)
 {
 	const struct tfw_block_table *table = rcu_dereference(tfw_blocklist.table);
+	const struct tfw_addr_set *never;
 	const struct tfw_config *config;
 	const struct tfw_block *block;
 
@@ -39,7 +40,10 @@ tfw_blocklist_find(const struct tfw_addr *client, u64 now)
 		return NULL;
 	/* It may lie in a blocked /64, or have been exempted since. */
 	config = rcu_dereference(tfw_blocklist.config);
-	if (!config || tfw_addr_set_has(&config->blocking.never, client))
+	if (!config)
+		return NULL;
+	never = &config->blocking.never;
+	if ((never->v4.nr || never->v6.nr) && tfw_addr_set_has(never, client))
 		return NULL;
 	return block;
 }

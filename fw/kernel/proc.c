@@ -8,8 +8,8 @@
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
 #include "fw/kernel/worker.h"
-#include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/filter/clients.h"
+#include "fw/proxy/filter/refusal.h"
 #include "fw/slab.h"
 
 #define TIME_COLUMN	32

@@ -129,6 +129,11 @@ int tfw_cfg_limit_unless(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *e
 
 int tfw_cfg_client_timeout(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 {
+	struct tfw_blocking_conf *blocking = &r->config->blocking;
+	bool head = !strcmp(entry->directive->name, "client_header_timeout");
+
+	if (r->block->scope == TFW_CFG_FRANG)
+		*(head ? &blocking->header_timeout : &blocking->body_timeout) = entry->place;
 	return require_top(r, entry) ?: tfw_cfg_set_time(r, entry);
 }
 

@@ -6,8 +6,6 @@
 #include "fw/proxy/place.h"
 #include "lib/addr_set.h"
 
-#define TFW_STATUS_END		600
-
 struct tfw_block_action {
 	struct tfw_place place;		/* with no file until it is given */
 	bool drop;
@@ -22,8 +20,8 @@ struct tfw_response_body {
 struct tfw_blocking_conf {
 	struct tfw_block_action error, attack;
 	bool only_logs;
-	/* Those timeouts stand in frang_limits, and so can get a client blocked. */
-	bool blocks_slow_heads, blocks_slow_bodies;
+	/* Of the client timeouts, if they stand in frang_limits; else no file. */
+	struct tfw_place header_timeout, body_timeout;
 	u64 ip_block;			/* ms; 0 is off, and U64_MAX for ever */
 	struct tfw_addr_set never;
 	/* NULL, or by status; that of a class is at the class's digit. */

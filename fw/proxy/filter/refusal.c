@@ -76,16 +76,26 @@ static void describe_place(const struct tfw_place *place, char *text, size_t siz
 	snprintf(text + len, size - len, ":%u", place->line);
 }
 
-static noinline __cold void report(const struct sentence *s)
+static const struct tfw_place *timeout_place(const struct tfw_blocking_conf *conf,
+					     enum tfw_reason reason)
+{
+	if (reason == TFW_REASON_HEADER_TIMEOUT)
+		return &conf->header_timeout;
+	return reason == TFW_REASON_BODY_TIMEOUT ? &conf->body_timeout : NULL;
+}
+
+static noinline __cold void report(const struct tfw_blocking_conf *conf,
+				   const struct sentence *s)
 {
 	char ip[TFW_ADDR_TEXT_MAX], outcome[32], place[160] = "", value[128];
 	const struct tfw_refusal *refusal = s->refusal;
+	const struct tfw_place *at = refusal->place ?: timeout_place(conf, refusal->reason);
 	bool quotes = refusal->value.len;
 
 	tfw_addr_format_ip(s->client, ip);
 	describe_outcome(s, outcome, sizeof(outcome));
-	if (refusal->place && refusal->place->file)
-		describe_place(refusal->place, place, sizeof(place));
+	if (at && at->file)
+		describe_place(at, place, sizeof(place));
 	tfw_text_escape(value, sizeof(value), refusal->value);
 	tfw_notice("client %s: %s: %s%s%s%s%s%s%s", ip, outcome,
 		   tfw_reason_names[refusal->reason], place,
@@ -93,14 +103,12 @@ static noinline __cold void report(const struct sentence *s)
 		   quotes ? ": \"" : "", value, quotes ? "\"" : "");
 }
 
-/* A phone in a tunnel meets the default timeouts, and means no harm. */
+/* A phone in a tunnel meets the usual timeouts, and means no harm. */
 static bool earns_block(const struct tfw_blocking_conf *conf, enum tfw_reason reason)
 {
-	if (reason == TFW_REASON_HEADER_TIMEOUT)
-		return conf->blocks_slow_heads;
-	if (reason == TFW_REASON_BODY_TIMEOUT)
-		return conf->blocks_slow_bodies;
-	return is_attack[reason];
+	const struct tfw_place *timeout = timeout_place(conf, reason);
+
+	return is_attack[reason] && (!timeout || timeout->file);
 }
 
 static noinline bool block_client(const struct tfw_blocking_conf *conf,
@@ -134,7 +142,7 @@ static void pass_sentence(const struct tfw_blocking_conf *conf, struct sentence 
 	s->drops = action->drop;
 	s->blocks = conf->ip_block && block_client(conf, s);
 	if (!action->nolog && may_log(reason))
-		report(s);
+		report(conf, s);
 }
 
 /* Some requests have nowhere to go, and a purge is not for trying out. */
@@ -160,7 +168,8 @@ enum tfw_verdict tfw_refuse_request(struct tfw_request *request,
 	bool failed = client->events & TFW_STREAM_FAILED;
 	struct sentence s = {
 		.refusal = refusal, .client = &client->peer.remote, .of_request = true,
-		.passes = conf->only_logs && !failed && could_pass(refusal->reason),
+		.passes = conf->only_logs && could_pass(refusal->reason) &&
+			  (!failed || !refusal->status),
 	};
 
 	pass_sentence(conf, &s);

@@ -15,7 +15,6 @@
 #include "fw/proxy/config.h"
 #include "fw/proxy/filter/block_command.h"
 
-struct proc_ops;
 struct sock;
 
 struct tfw_blocklist {

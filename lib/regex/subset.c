@@ -8,7 +8,7 @@
 #define WORK_MAX	BIT(25)
 
 /* What the next symbol is, as far as an assertion can tell. */
-enum ahead { OTHER, WORD, LAST_NEWLINE, END, UNKNOWN };
+enum ahead { OTHER, WORD, LAST_NEWLINE, NOTHING, UNKNOWN };
 
 /* The flags. */
 #define AT_START	BIT(0)
@@ -37,7 +37,7 @@ struct subset {
 static enum ahead ahead_of(const struct subset *s, u32 symbol)
 {
 	if (symbol == TFW_DFA_END)
-		return END;
+		return NOTHING;
 	if (symbol == TFW_DFA_LAST_NEWLINE)
 		return LAST_NEWLINE;
 	return s->program->has_boundary && tfw_regex_is_word(symbol) ? WORD : OTHER;
@@ -87,7 +87,7 @@ static int allocate(struct subset *s)
 {
 	unsigned long **maps[] = {
 		&s->taking, &s->looking, &s->slack, &s->fresh, &s->key, &s->ready[OTHER],
-		&s->ready[WORD], &s->ready[LAST_NEWLINE], &s->ready[END],
+		&s->ready[WORD], &s->ready[LAST_NEWLINE], &s->ready[NOTHING],
 	};
 	struct tfw_dfa_builder *b = &s->builder;
 	u32 nr = ARRAY_SIZE(maps) + b->dfa->nr_classes, i;
@@ -138,9 +138,9 @@ static bool passes(enum tfw_regex_op op, unsigned long flags, enum ahead ahead)
 	case TFW_REGEX_AT_START:
 		return flags & AT_START;
 	case TFW_REGEX_AT_END:
-		return ahead == END;
+		return ahead == NOTHING;
 	case TFW_REGEX_AT_END_OR_LAST_NEWLINE:
-		return ahead == END || ahead == LAST_NEWLINE;
+		return ahead == NOTHING || ahead == LAST_NEWLINE;
 	case TFW_REGEX_AT_BOUNDARY:
 		return ahead != UNKNOWN && boundary;
 	case TFW_REGEX_AT_NO_BOUNDARY:

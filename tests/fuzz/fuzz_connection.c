@@ -12,6 +12,10 @@ static const char *const configs[] = {
 	BASE,
 	BASE "request_buffer 0; response_buffer 0;",
 	BASE "request_buffer 16; keepalive_timeout 0;",
+	BASE "request_buffer 0; frang_limits { request_rate 4; http_body_len 40;"
+	     "concurrent_tcp_connections 3; http_header_chunk_cnt 3; http_hdr_len 60;"
+	     "http_strict_host_checking; http_methods get post; http_ct_vals a;"
+	     "http_resp_code_block 2* 2 1; }",
 };
 
 static void step(u8 action, struct mock_peer *peer, const u8 *data, u32 len)

@@ -59,6 +59,8 @@ struct tfw_conn {
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;
 	struct tfw_client *client;	/* where the filter counts it, or NULL */
+	u64 misses_until;		/* the end of the second that these are of */
+	u32 misses;			/* requests without a valid sticky cookie */
 };
 
 /* For the transport, on the core that is to own @conn. @conn is zeroed. */

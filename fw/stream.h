@@ -43,6 +43,7 @@ struct tfw_stream_ops {
 			 const struct tfw_msg *trailers);
 	void (*resume)(struct tfw_stream *stream);
 	void (*hang_up)(struct tfw_stream *stream, bool at_once);
+	struct tfw_conn *(*conn)(const struct tfw_stream *stream);
 	void (*close)(struct tfw_stream *stream);
 };
 
@@ -156,6 +157,12 @@ static inline void tfw_stream_want(struct tfw_stream *stream, u32 window)
 static inline void tfw_stream_hang_up(struct tfw_stream *stream, bool at_once)
 {
 	stream->ops->hang_up(stream, at_once);
+}
+
+/* A client's connection, or NULL if the codec has let go. */
+static inline struct tfw_conn *tfw_stream_conn(const struct tfw_stream *stream)
+{
+	return stream->ops->conn ? stream->ops->conn(stream) : NULL;
 }
 
 /* Forgets an interim response, so that the next head can come. */

@@ -98,6 +98,13 @@ static void close_stream(struct tfw_stream *stream)
 	tfw_task_wake(&h1->conn->task);
 }
 
+static struct tfw_conn *conn_of_stream(const struct tfw_stream *stream)
+{
+	const struct tfw_http1 *h1 = stream->codec;
+
+	return h1->conn;
+}
+
 static const struct tfw_stream_ops stream_ops = {
 	.send_head	= send_head,
 	.send_whole	= send_whole,
@@ -105,6 +112,7 @@ static const struct tfw_stream_ops stream_ops = {
 	.send_end	= tfw_http1_send_end,
 	.resume		= tfw_http1_resume,
 	.hang_up	= hang_up,
+	.conn		= conn_of_stream,
 	.close		= close_stream,
 };
 

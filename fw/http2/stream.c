@@ -143,6 +143,13 @@ static void close_stream(struct tfw_stream *stream)
 		tfw_h2_retire(s);
 }
 
+static struct tfw_conn *conn_of_stream(const struct tfw_stream *stream)
+{
+	const struct tfw_h2_stream *s = stream->codec;
+
+	return s->h2->conn;
+}
+
 static const struct tfw_stream_ops stream_ops = {
 	.send_head	= tfw_h2_send_head,
 	.send_whole	= tfw_h2_send_whole,
@@ -150,6 +157,7 @@ static const struct tfw_stream_ops stream_ops = {
 	.send_end	= tfw_h2_send_end,
 	.resume		= resume,
 	.hang_up	= hang_up,
+	.conn		= conn_of_stream,
 	.close		= close_stream,
 };
 

@@ -64,6 +64,7 @@ struct tfw_config {
 	struct tfw_limits_conf limits;
 	struct tfw_blocking_conf blocking;
 	struct tfw_edits_conf edits;
+	struct tfw_sticky_key *sticky_keys;
 	u32 request_buffer;
 	u32 response_buffer;
 	struct tfw_region memory;	/* holds all that the above point to */

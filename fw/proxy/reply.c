@@ -2,6 +2,7 @@
 #include "fw/date.h"
 #include "fw/proxy/filter/edits.h"
 #include "fw/proxy/filter/limits.h"
+#include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/reply.h"
 
 /* Adds a field unless its value is empty. */
@@ -79,8 +80,7 @@ int tfw_finish_head(struct tfw_request *request, struct tfw_msg *head)
 	if (!request->route.location)
 		return tfw_edit_response(request, head);
 	tfw_limit_response(request, head->status);
-	return tfw_edit_response(request, head) ?:
-	       add(request, head, SET_COOKIE, "Set-Cookie", request->set_cookie);
+	return tfw_edit_response(request, head) ?: tfw_issue_cookie(request, head);
 }
 
 static int add_fields(struct tfw_request *request, struct tfw_msg *head,

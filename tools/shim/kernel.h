@@ -34,6 +34,32 @@ static inline int hex_to_bin(unsigned char c)
 	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
 }
 
+static inline int hex2bin(u8 *to, const char *from, size_t count)
+{
+	for (; count; count--, from += 2) {
+		if (hex_to_bin(from[0]) < 0 || hex_to_bin(from[1]) < 0)
+			return -EINVAL;
+		*to++ = hex_to_bin(from[0]) << 4 | hex_to_bin(from[1]);
+	}
+	return 0;
+}
+
+static inline char *bin2hex(char *to, const void *from, size_t count)
+{
+	const u8 *byte = from;
+
+	for (; count; count--, byte++) {
+		*to++ = "0123456789abcdef"[*byte >> 4];
+		*to++ = "0123456789abcdef"[*byte & 15];
+	}
+	return to;
+}
+
+#define __be64				u64
+#define cpu_to_be64(n)			__builtin_bswap64(n)
+#define be64_to_cpu(n)			__builtin_bswap64(n)
+#define memzero_explicit(to, len)	memset(to, 0, len)
+
 /* Not random, so that every run can be repeated. */
 #define get_random_u32()		0x9e3779b9U
 #define get_random_bytes(to, len)	memset(to, 0x5a, len)
@@ -48,7 +74,9 @@ static inline u64 get_random_u64(void)
 /* The wall clock, which stands still unless a program moves it. */
 extern s64 shim_real_seconds;
 
+#define NSEC_PER_MSEC			1000000L
 #define ktime_get_real_seconds()	shim_real_seconds
+#define ktime_get_real_ns()		(shim_real_seconds * 1000000000ULL)
 #define time64_to_tm(time, offset, tm)	gmtime_r(&(time_t){ (time) + (offset) }, tm)
 #define mktime64(year, month, day, hour, minute, second)		\
 	timegm(&(struct tm){						\

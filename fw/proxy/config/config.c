@@ -81,6 +81,7 @@ void tfw_config_free(struct tfw_config *config)
 {
 	if (!config)
 		return;
+	tfw_cfg_free_sticky(config);
 	tfw_region_free(&config->memory);
 	kvfree(config);
 }

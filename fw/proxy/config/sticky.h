@@ -5,15 +5,17 @@
 
 #include "fw/proxy/config/value.h"
 
-/* A level has just opened, and the outer one is as the lines above left it. */
-static inline int tfw_cfg_open_sticky(struct tfw_cfg_reader *r)
-{
-	return 0;
-}
+int tfw_cfg_sticky(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_close_sticky(struct tfw_cfg_reader *r);
+int tfw_cfg_cookie(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_cookie_options(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_secret(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_sess_lifetime(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_js_challenge(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 
-static inline int tfw_cfg_finish_sticky(struct tfw_cfg_reader *r)
-{
-	return 0;
-}
+/* A level has just opened, and the outer one is as the lines above left it. */
+int tfw_cfg_open_sticky(struct tfw_cfg_reader *r);
+int tfw_cfg_finish_sticky(struct tfw_cfg_reader *r);
+void tfw_cfg_free_sticky(struct tfw_config *config);
 
 #endif /* TFW_CONFIG_STICKY_H */

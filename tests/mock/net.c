@@ -154,6 +154,7 @@ int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
 		return -EAFNOSUPPORT;
 	}
 	*conn = &peer->conn->conn;
+	(*conn)->peer.remote = *addr;
 	return 0;
 }
 

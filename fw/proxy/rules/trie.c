@@ -31,27 +31,23 @@ struct tfw_trie_end {
 
 static __always_inline u32 edge_of(const struct tfw_trie *trie, u32 parent, u8 c)
 {
-	return parent << 8 | (trie->ignore_case ? tfw_lower(c) : c);
+	return parent << 8 | trie->fold[c];
 }
 
 /* The slot that has @edge, or the free one that would. */
-static __always_inline u32 slot_of(const struct tfw_trie *trie, u32 parent,
-				   u32 edge)
+static __always_inline u32 slot_of(const struct tfw_trie *trie, u32 edge)
 {
-	const struct tfw_trie_node *nodes = trie->nodes;
-	u32 stride, slot = (parent + 1) & trie->mask;
+	u32 stride = (edge * 0x9e3779b97f4a7c15ULL) >> 32 | 1;
+	u32 slot = (edge >> 8) + 1;
 
-	if (likely(nodes[slot].edge == edge))
-		return slot;
-	stride = (edge * 0x9e3779b97f4a7c15ULL) >> 32 | 1;
-	while (nodes[slot].edge && nodes[slot].edge != edge)
+	while (trie->nodes[slot].edge && trie->nodes[slot].edge != edge)
 		slot = (slot + stride) & trie->mask;
 	return slot;
 }
 
 static __always_inline u32 child(const struct tfw_trie *trie, u32 parent, u8 c)
 {
-	u32 slot = slot_of(trie, parent, edge_of(trie, parent, c));
+	u32 slot = slot_of(trie, edge_of(trie, parent, c));
 
 	return trie->nodes[slot].edge ? slot : NO_NODE;
 }
@@ -67,30 +63,35 @@ static __always_inline u32 next_state(const struct tfw_trie *trie, u32 node, u8 
 	return INFIXES;
 }
 
-static noinline void report(const struct tfw_trie_end *ends, u32 end,
-			    bool whole, struct tfw_search *search)
+static __always_inline void report(const struct tfw_trie_end *ends, u32 end,
+				   bool whole, struct tfw_search *search)
 {
 	for (; end; end = ends[end].next)
 		if (whole || !ends[end].whole)
 			tfw_search_note(search, ends[end].id);
 }
 
-static __always_inline void descend(const struct tfw_trie *trie, u32 node,
-				    struct tfw_str text, bool backwards,
+static __always_inline void descend(const struct tfw_trie *trie, size_t node,
+				    const char *p, const char *last, int step,
 				    struct tfw_search *search)
 {
-	const char *p = text.data + (backwards ? text.len : 0);
-	const char *last = text.data + (backwards ? 0 : text.len);
+	const struct tfw_trie_node *nodes = trie->nodes;
+	const u8 *fold = trie->fold;
 
-	do {
-		u32 end = trie->nodes[node].end;
+	for (;; p += step) {
+		u32 edge;
 
-		if (unlikely(end))
-			report(trie->ends, end, p == last, search);
+		if (unlikely(nodes[node].end))
+			report(trie->ends, nodes[node].end, p == last, search);
 		if (p == last)
 			return;
-		node = child(trie, node, backwards ? *--p : *p++);
-	} while (node);
+		edge = node << 8 | fold[(u8)p[step < 0 ? -1 : 0]];
+		if (likely(nodes[++node].edge == edge))
+			continue;
+		node = slot_of(trie, edge);
+		if (!nodes[node].edge)
+			return;
+	}
 }
 
 static noinline void find_infixes(const struct tfw_trie *trie,
@@ -110,18 +111,17 @@ static noinline void find_infixes(const struct tfw_trie *trie,
 	}
 }
 
-void tfw_trie_search(const struct tfw_trie *shared, struct tfw_str text,
+void tfw_trie_search(const struct tfw_trie *trie, struct tfw_str text,
 		     struct tfw_search *search)
 {
-	/* A copy stays in registers across report(). */
-	const struct tfw_trie trie = *shared;
+	const char *end = text.data + text.len;
 
-	if (trie.has_starts)
-		descend(&trie, STARTS, text, false, search);
-	if (trie.has_suffixes)
-		descend(&trie, SUFFIXES, text, true, search);
-	if (trie.fallbacks)
-		find_infixes(shared, text, search);
+	if (trie->has_starts)
+		descend(trie, STARTS, text.data, end, 1, search);
+	if (trie->has_suffixes)
+		descend(trie, SUFFIXES, end, text.data, -1, search);
+	if (trie->fallbacks)
+		find_infixes(trie, text, search);
 }
 
 static void insert(struct tfw_trie *trie, const struct tfw_needle *needle,
@@ -139,7 +139,7 @@ static void insert(struct tfw_trie *trie, const struct tfw_needle *needle,
 		u32 edge = edge_of(trie, node,
 				   text.data[backwards ? text.len - 1 - i : i]);
 
-		node = slot_of(trie, node, edge);
+		node = slot_of(trie, edge);
 		trie->nodes[node].edge = edge;
 		if (!(i % SZ_4K))
 			cond_resched();
@@ -213,14 +213,18 @@ int tfw_trie_build(struct tfw_trie *trie, struct tfw_region *region,
 	while (nr_slots < nr_nodes + nr_nodes / 2)
 		nr_slots *= 2;
 	trie->mask = nr_slots - 1;
-	trie->ignore_case = ignore_case;
-	trie->nodes = tfw_region_zalloc(region, nr_slots * sizeof(*trie->nodes));
+	trie->fold = tfw_region_zalloc(region, 256);
+	trie->nodes = tfw_region_zalloc(region, (nr_slots + 1) * sizeof(*trie->nodes));
 	trie->ends = tfw_region_zalloc(region, (nr + 1) * sizeof(*trie->ends));
-	if (!trie->nodes || !trie->ends)
+	if (!trie->fold || !trie->nodes || !trie->ends)
 		return -ENOMEM;
 
+	for (i = 0; i < 256; i++)
+		trie->fold[i] = ignore_case ? tfw_lower(i) : i;
 	for (i = 0; i < NR_RESERVED; i++)
 		trie->nodes[i].edge = RESERVED;
+	/* The last slot needs one behind it too. */
+	trie->nodes[nr_slots].edge = RESERVED;
 	for (i = 0; i < nr; i++)
 		insert(trie, &needles[i], i + 1);
 	return has_infixes ? link_infixes(trie, region, needles, nr) : 0;

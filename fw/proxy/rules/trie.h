@@ -24,8 +24,8 @@ struct tfw_trie {
 	struct tfw_trie_node *nodes;
 	struct tfw_trie_end *ends;
 	u32 *fallbacks;		/* by node; NULL without TFW_MATCH_CONTAINS */
+	u8 *fold;		/* what each byte counts as */
 	u32 mask;
-	bool ignore_case;
 	bool has_starts, has_suffixes;
 };
 

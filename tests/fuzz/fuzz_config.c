@@ -4,7 +4,7 @@
  * memory in place of tools/shim/file.c, so no !include reaches the host's.
  */
 #include "fw/proxy/config/file.h"
-#include "fw/proxy/route.h"
+#include "fw/proxy/rules.h"
 #include "lib/text.h"
 
 #define NR_FILES	4
@@ -68,17 +68,36 @@ int tfw_file_list(const char *path,
 	return err;
 }
 
+/* A client's request, with room enough that nothing is allocated. */
+static struct tfw_stream *request_for(struct tfw_str host)
+{
+	static struct tfw_stream_space space;
+	static struct tfw_stream client;
+	static u64 room[SZ_256K];
+
+	tfw_stream_init(&client, NULL, &space);
+	tfw_arena_init(&client.arena, room, sizeof(room));
+	client.peer = (struct tfw_peer){ tfw_addr_any_v4(1), tfw_addr_any_v4(80), .mark = 1 };
+	client.head.method_name = TFW_STR("GET");
+	client.head.authority = host;
+	client.head.target = TFW_STR("//a?b=%63");
+	tfw_msg_add(&client.head, NULL, TFW_FIELD_COOKIE, TFW_STR("Cookie"), TFW_STR("a=b; c"));
+	return &client;
+}
+
 static void check_vhost(const struct tfw_config *config,
 			const struct tfw_vhost *vhost)
 {
-	struct tfw_msg request = { .authority = vhost->name, .target = TFW_STR("/a?b") };
+	struct tfw_stream *client = request_for(vhost->name);
+	const struct tfw_location *chosen = tfw_locate(config, &client->head, client);
 	struct tfw_route route;
 	u32 i;
 
 	REQUIRE(vhost->rest.group);
 	for (i = 0; i < vhost->nr_locations; i++)
 		REQUIRE(vhost->locations[i]->group);
-	REQUIRE(!tfw_route(&route, config, &request, NULL));
+	REQUIRE(!tfw_route(&route, config, &client->head, &client->arena));
+	REQUIRE(config->rules ? !chosen || chosen->group : chosen == route.location);
 	REQUIRE(route.location->vhost == vhost);
 	REQUIRE(config->cache.used || !route.cacheable);
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The input is a host and a target, as in "example.org/a?b". The normaliser and
- * the router must agree with plain models of them.
+ * the router must agree with plain models of them, and a redirect must keep its
+ * site.
  */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fw/proxy/route.h"
+#include "fw/proxy/rules.h"
+#include "fw/proxy/rules/redirect.h"
+#include "lib/text.h"
 #include "tests/unit/path_model.h"
 
 #define REQUIRE(cond)	((cond) ? (void)0 : abort())
@@ -21,6 +24,14 @@ static const char conf[] =
 	"    cache_bypass prefix /a.css?fresh;\n"
 	"    cache_fulfill suffix .css;\n"
 	"    cache_fulfill eq /;\n"
+	"}\n"
+	"http_chain {\n"
+	"    query q == *x* -> cache_disable;\n"
+	"    cookie *c ~ /x+y/ -> mark = 1;\n"
+	"    host == *:81 -> cache_ttl = 1;\n"
+	"    uri == *a?b* -> mark = 2;\n"
+	"    uri == *abab* -> a;\n"
+	"    host == www.example.org -> www.example.org;\n"
 	"}\n";
 static struct tfw_config *config;
 
@@ -65,6 +76,47 @@ static void check_site(const struct tfw_route *route, const char *target)
 		(fulfilled && strpbrk(target, "%;\\")));
 }
 
+static void check_chain(const struct tfw_msg *request, const char *host,
+			const char *target)
+{
+	static u64 room[MODEL_MAX];
+	const struct tfw_location *location;
+	struct tfw_stream_space space;
+	struct tfw_stream client;
+	const char *vhost;
+	struct model m;
+
+	tfw_stream_init(&client, NULL, &space);
+	tfw_arena_init(&client.arena, room, sizeof(room));
+	client.head.authority = request->authority;
+	client.head.target = request->target;
+	tfw_msg_add(&client.head, NULL, TFW_FIELD_COOKIE, TFW_STR("Cookie"), request->target);
+	location = tfw_locate(config, &client.head, &client);
+
+	model_normalise(&m, target);
+	vhost = strcasestr(m.path, "abab") ? "a" :
+		names(host, "www.example.org") ? "www.example.org" : NULL;
+	REQUIRE(vhost ? tfw_text_is(location->vhost->name, vhost) : !location);
+}
+
+/* What follows @site in the Location must be a path, with nothing to break it. */
+static void check_redirect(const struct tfw_msg *request, const char *url,
+			   const char *site)
+{
+	static u64 room[MODEL_MAX];
+	struct tfw_str location;
+	struct tfw_arena arena;
+	u32 i = strlen(site);
+
+	tfw_arena_init(&arena, room, sizeof(room));
+	REQUIRE(!tfw_redirect_expand(&location, tfw_text(url), request, &arena));
+	REQUIRE(location.len > i && !memcmp(location.data, site, i));
+	REQUIRE(location.data[i] == '/');
+	REQUIRE(location.len == i + 1 || location.data[i + 1] != '/');
+	for (; i < location.len; i++)
+		REQUIRE(isgraph(location.data[i]) && location.data[i] != '\\');
+}
+
 static struct tfw_str exact_copy(const char *text)
 {
 	return tfw_str(memcpy(malloc(strlen(text)), text, strlen(text)), strlen(text));
@@ -96,6 +148,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	} else {
 		REQUIRE(names(host, "a") ? !err && route.cacheable : err == -ENOENT);
 	}
+	check_chain(&request, host, target);
+	check_redirect(&request, "$request_uri/$host", "");
+	check_redirect(&request, "/$request_uri", "");
+	check_redirect(&request, "/$host$request_uri", "");
+	check_redirect(&request, "https://a$request_uri", "https://a");
 	free((void *)request.authority.data);
 	free((void *)request.target.data);
 	return 0;

@@ -102,8 +102,8 @@ TEST(bad_vhosts)
 	refuse_text("vhost v { proxy_pass a; }" GROUPS,
 		    "1:22: no group named \"a\" is defined above");
 	refuse_text(GROUPS "proxy_pass default;", "2:12: no group named \"default\"");
-	refuse_text(GROUPS "proxy_pass a backup=b;",
-		    "2:14: \"backup\" of \"proxy_pass\" is not supported");
+	refuse_text(GROUPS "proxy_pass a backup=A;", "2:21: a group can't be its own");
+	refuse_text(GROUPS "proxy_pass a backup=d;", "2:21: no group named \"d\"");
 	refuse_text(GROUPS "proxy_pass a; proxy_pass b;", "2:15: \"proxy_pass\" is already");
 	refuse_text("vhost a:80 {}", "1:7: \"a:80\" can't name a vhost");
 	refuse_text("vhost a. {}", "1:7: \"a.\" can't name a vhost");
@@ -143,11 +143,24 @@ TEST(a_pattern_may_have_a_query)
 	CHECK(!cacheable("", "/account?x=.css?v=1"));
 }
 
+TEST(regular_expressions_search_path_and_query)
+{
+	accept_text(GROUPS SERVER "location ~ \"/^/a\\d+$/\" { proxy_pass a; }\n"
+		    "location prefix /a { proxy_pass c; }\n"
+		    "location regex \"/[?]B$/i\" { proxy_pass b; }\n"
+		    "cache_bypass ~ /no/ /not/; cache_fulfill regex \"/\\.css$/\";");
+	CHECK(goes("", "/a1", "a") && goes("", "//%61%31", "a"));
+	CHECK(goes("", "/A1", "c") && goes("", "/a1?b", "c"));
+	CHECK(goes("", "//x?b", "b") && goes("", "/x?bb", "default"));
+	CHECK(cacheable("", "/x.css") && !cacheable("", "/xcss"));
+	CHECK(!cacheable("", "/no.css") && !cacheable("", "/x/../x.css"));
+}
+
 TEST(bad_patterns)
 {
-	refuse_text("location ~ \"/a/\" {}", "1:10: \"~\" of \"location\" is not supported");
-	refuse_text("location regex \"/a/\" {}", "1:10: regular expressions are not");
-	refuse_text("cache_bypass ~ a;", "1:14: \"~\" of \"cache_bypass\" is not supported");
+	refuse_text("location ~ \"/(/\" {}", "1:12: regular expression \"(\", at byte");
+	refuse_text("cache_bypass ~ a;", "1:16: \"a\" is not \"/EXPRESSION/\"");
+	refuse_text("cache_bypass eq ~ /a/;", "1:17: unexpected \"~\"");
 	refuse_text("location starts /a {}", "1:10: unknown operator \"starts\"");
 	refuse_text("location * /a {}", "1:12: \"/a\" can't follow the operator *");
 	refuse_text("location /a {}", "1:13: missing value");

@@ -229,9 +229,9 @@ TEST(levels_inherit_what_stands_above_them)
 {
 	struct mock_peer *client;
 
-	start(BASE "location eq /a { }"
-	      "frang_limits { http_methods post get; http_uri_len 3; }"
-	      "location prefix /b { frang_limits { http_uri_len 0; } }"
+	start(BASE "location eq /a { }\n"
+	      "frang_limits { http_methods post get; http_uri_len 3; }\n"
+	      "location prefix /b { frang_limits { http_uri_len 0; } }\n"
 	      "frang_limits { http_methods put; }");
 	client = mock_client();
 	CHECK_EQ(get(client, "/a?long"), 200);

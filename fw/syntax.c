@@ -15,10 +15,10 @@ const struct tfw_str tfw_method_names[TFW_NR_METHODS] = {
 #undef X
 };
 
-const char tfw_bad_method[] = "bad byte in the method";
-const char tfw_bad_target[] = "bad byte in the target";
-const char tfw_bad_name[] = "bad byte in a field name";
-const char tfw_bad_option[] = "bad option in Connection";
+const char tfw_bad_method[] = { "bad byte in the method" };
+const char tfw_bad_target[] = { "bad byte in the target" };
+const char tfw_bad_name[] = { "bad byte in a field name" };
+const char tfw_bad_option[] = { "bad option in Connection" };
 
 const char *const tfw_bad_values[TFW_NR_FIELDS] = {
 	[TFW_FIELD_OTHER] = "bad byte in a field value",

@@ -172,15 +172,17 @@ static enum tfw_verdict check_target(struct tfw_request *request,
 {
 	struct tfw_stream *client = request->client;
 	struct tfw_str target = client->head.target;
+	const struct tfw_refusal refusal = {
+		.reason = TFW_REASON_MALFORMED, .status = 400,
+		.place = &prefix->place, .value = target,
+		.cause = "the path can be read in two ways",
+	};
 	int err = tfw_prefix_replace(prefix, &target, &client->arena);
 
 	if (err != -EINVAL)
 		return err ? TFW_NO_MEMORY : TFW_PASS;
 	/* There is no target to forward it with, even to see what happens. */
-	if (!tfw_refuse_request(request, &(struct tfw_refusal){
-		.reason = TFW_REASON_MALFORMED, .status = 400,
-		.place = &prefix->place, .value = client->head.target,
-		.cause = "the path can be read in two ways" }))
+	if (!tfw_refuse_request(request, &refusal))
 		tfw_reply(request, 400);
 	return TFW_ANSWERED;
 }

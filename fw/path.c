@@ -121,13 +121,14 @@ static noinline int look_closer(struct tfw_target *target,
 	char *path;
 
 	target->ambiguous |= may_have_dot_segment(sent);
-	if (is_normal(sent))
-		return 0;
-	path = tfw_arena_alloc(arena, sent.len);
-	if (!path)
-		return -ENOMEM;
-	target->path.data = path;
-	target->path.len = resolve_dots(path, tfw_path_simplify(path, sent));
+	if (!is_normal(sent)) {
+		path = tfw_arena_alloc(arena, sent.len);
+		if (!path)
+			return -ENOMEM;
+		target->path.data = path;
+		target->path.len = resolve_dots(path, tfw_path_simplify(path, sent));
+	}
+	target->disguised |= target->ambiguous && may_have_dot_segment(target->path);
 	return 0;
 }
 
@@ -154,5 +155,6 @@ int tfw_target_normalise(struct tfw_target *target, struct tfw_str sent,
 	target->path = tfw_str(sent.data, query - sent.data);
 	target->query = tfw_str(query, p - query);
 	target->ambiguous = p < end;
+	target->disguised = p < end;
 	return likely(plain) ? 0 : look_closer(target, arena);
 }

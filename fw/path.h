@@ -18,6 +18,8 @@ struct tfw_target {
 	 * servers take for a dot segment.
 	 */
 	bool ambiguous;
+	/* And normalising has not taken that away, so rules may misjudge it. */
+	bool disguised;
 };
 
 /* Copies the path only if it has to change. Returns 0 or -ENOMEM. */

@@ -8,6 +8,7 @@
 	X(UNSUPPORTED, "unsupported", false)				\
 	X(ALPHABET, "alphabet", false)					\
 	X(POST_VALIDATE, "http_post_validate", false)			\
+	X(DISGUISED, "disguised_path", false)				\
 	X(NO_VHOST, "no_vhost", false)					\
 	X(NO_RULE, "no_rule", false)					\
 	X(PURGE, "cache_purge_acl", false)				\

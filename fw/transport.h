@@ -10,7 +10,8 @@
 #include "fw/conn.h"
 
 /* Gives a started connection that has no codec yet, or returns an errno. */
-int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn);
+int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
+			  struct tfw_conn **conn);
 
 /* Looks without reading: clears CONNECTING, or sets BROKEN. */
 void tfw_transport_poll(struct tfw_conn *conn);

@@ -319,7 +319,7 @@ void tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
 		return;
 	}
 	tfw_stat_inc(SERVER_ATTEMPTS);
-	err = tfw_transport_connect(addr, &conn);
+	err = tfw_transport_connect(addr, stream->peer.mark, &conn);
 	if (err && err != -ENOMEM && err != -ENOBUFS) {
 		tfw_stream_reset(stream, 502, "the kernel has no socket for it");
 		return;

@@ -102,6 +102,17 @@ static void send_goaway(struct tfw_h2 *h2)
 	tfw_h2_send_frame(h2, TFW_H2_GOAWAY, 0, 0, payload, sizeof(payload));
 }
 
+/* Returns whether its owner is to have a turn, to count it, before GOAWAY. */
+static bool refuse_slow_block(struct tfw_h2 *h2)
+{
+	struct tfw_h2_stream *s = h2->block_id ? h2->reading : NULL;
+
+	if (!s || !s->stream || s->stream->events & TFW_STREAM_FAILED)
+		return false;
+	tfw_h2_refuse(s, 408, "the client is too slow");
+	return true;
+}
+
 static void go_away(struct tfw_h2 *h2)
 {
 	if (h2->error && h2->error != TFW_H2_ENHANCE_YOUR_CALM)
@@ -141,6 +152,10 @@ static void run(struct tfw_conn *conn)
 	}
 
 	deadline = input_deadline(h2);
+	if (unlikely(now >= deadline) && refuse_slow_block(h2)) {
+		tfw_task_wake(&conn->task);
+		return;
+	}
 	if (unlikely(h2->ending || now >= deadline ||
 		     (conn->flags & TFW_CONN_EOF && !h2->nr_streams))) {
 		go_away(h2);

@@ -2,7 +2,6 @@
 #include <linux/mutex.h>
 #include <linux/netdevice.h>
 #include <linux/workqueue.h>
-#include <net/sock.h>
 
 #include "fw/conn.h"
 #include "fw/kernel/blocklist.h"
@@ -90,18 +89,12 @@ int tfw_block_client(const struct tfw_block *block)
 }
 
 /* It was in the accept queue when its client was blocked, or came through NAT. */
-bool tfw_blocklist_bars(const struct sock *sk)
+bool tfw_blocklist_bars(const struct tfw_addr *client)
 {
-	struct tfw_addr client = tfw_addr_any_v4(0);
 	bool blocked;
 
-	memcpy(client.ip + 12, &sk->sk_daddr, 4);
-#if IS_ENABLED(CONFIG_IPV6)
-	if (sk->sk_family == AF_INET6)
-		memcpy(client.ip, &sk->sk_v6_daddr, 16);
-#endif
 	rcu_read_lock();
-	blocked = tfw_blocklist_find(&client, tfw_core()->now);
+	blocked = tfw_blocklist_find(client, tfw_core()->now);
 	rcu_read_unlock();
 	return blocked;
 }
@@ -204,6 +197,10 @@ int tfw_blocklist_apply(const struct tfw_block_command *command)
 	else if (locked(table))
 		tfw_block_table_expire(locked(table), TFW_BLOCK_FOREVER);
 	mutex_unlock(&lock);
+
+	/* Or the client's next request would block it again. */
+	if (command->verb != TFW_BLOCK_ADD)
+		tfw_clients_forgive(command->verb == TFW_BLOCK_DEL ? &command->addr : NULL);
 	return err;
 }
 

@@ -15,8 +15,6 @@
 #include "fw/proxy/config.h"
 #include "fw/proxy/filter/block_command.h"
 
-struct sock;
-
 struct tfw_blocklist {
 	struct tfw_block_table __rcu *table;	/* NULL until it is needed */
 	const struct tfw_config __rcu *config;	/* NULL while stopped */
@@ -48,7 +46,7 @@ tfw_blocklist_find(const struct tfw_addr *client, u64 now)
 }
 
 /* These two never sleep. The first is for a new connection, on a core. */
-bool tfw_blocklist_bars(const struct sock *sk);
+bool tfw_blocklist_bars(const struct tfw_addr *client);
 u32 tfw_blocklist_size(void);
 
 /* The workers run from the first to the second. */

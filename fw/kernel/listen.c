@@ -2,7 +2,6 @@
 #include <net/inet_connection_sock.h>
 #include <net/tcp.h>
 
-#include "fw/kernel/blocklist.h"
 #include "fw/kernel/listen.h"
 #include "fw/kernel/sock.h"
 #include "fw/kernel/worker.h"
@@ -85,10 +84,6 @@ static void accept_some(struct tfw_task *task)
 			return;
 		}
 		tfw_stat_inc(CLIENT_ATTEMPTS);
-		if (unlikely(tfw_blocklist_bars(socket->sk))) {
-			tfw_socket_reset(socket);
-			continue;
-		}
 		tfw_sock_accepted(socket, READ_ONCE(acceptor->listener->protocols),
 				  choose_core());
 	}

@@ -4,6 +4,7 @@
 #include <net/tcp.h>
 
 #include "fw/accept.h"
+#include "fw/kernel/blocklist.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/sock.h"
 #include "fw/proxy/filter/limits.h"
@@ -122,7 +123,8 @@ static void start_client(struct tfw_task *task)
 	read_addresses(&conn->peer, sock->socket->sk);
 	/* That of the SYN, if net.ipv4.tcp_fwmark_accept is set. */
 	conn->peer.mark = READ_ONCE(sock->socket->sk->sk_mark);
-	if (unlikely(!tfw_admit_connection(conn))) {
+	if (unlikely(tfw_blocklist_bars(&conn->peer.remote) ||
+		     !tfw_admit_connection(conn))) {
 		sock_free(sock, true);
 		return;
 	}
@@ -150,7 +152,8 @@ void tfw_sock_accepted(struct socket *socket, u32 protocols,
 	}
 }
 
-int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
+int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
+			  struct tfw_conn **conn)
 {
 	struct socket *socket;
 	union tfw_sockaddr sa;
@@ -166,6 +169,8 @@ int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
 		return -ENOMEM;
 	}
 	sock->conn.peer.remote = *addr;
+	if (mark)
+		tfw_transport_set_mark(&sock->conn, mark);
 	tfw_conn_start(&sock->conn, TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
 	tfw_socket_watch(socket, &sock->wait, &sock->conn.task);
 	err = kernel_connect(socket, &sa.any, tfw_sockaddr(&sa, addr), O_NONBLOCK);

@@ -36,6 +36,7 @@ struct tfw_subject {
 	u64 ttl;		/* these two are the route's */
 	u32 mark;
 	bool filtered;		/* the key lacks some of the target's parameters */
+	bool by_query;		/* which may have chosen the location */
 	u32 epoch;		/* of the key, before any fetch for it began */
 };
 

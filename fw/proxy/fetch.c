@@ -16,6 +16,7 @@ static void attempt(struct tfw_fetch *fetch)
 	bool first = !fetch->server;
 	struct tfw_pool *pool;
 
+	origin->peer.mark = fetch->mark;
 	fetch->head_sent = false;
 	fetch->end_sent = false;
 	fetch->server = tfw_group_pick(fetch->group, fetch->server);
@@ -77,7 +78,6 @@ static void send_head(struct tfw_fetch *fetch)
 			  !(request->head.flags & TFW_MSG_CHUNKED);
 	fetch->replayable = whole && tfw_msg_idempotent(&request->head);
 	fetch->sent_at = tfw_core()->now;
-	fetch->origin.peer.mark = fetch->mark;
 	tfw_stat_inc(CLIENT_FORWARDED);
 	if (unlikely(tfw_edits_divert(fetch->edits)))
 		send_diverted_head(fetch);

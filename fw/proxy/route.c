@@ -96,6 +96,8 @@ int tfw_route_within(struct tfw_route *route, const struct tfw_vhost *vhost,
 	if (unlikely(facts->out_of_memory))
 		return -ENOMEM;
 	route->location = location;
+	route->disguised = facts->target.disguised;
+	route->by_query = facts->joined.data || facts->split.data || facts->decoded;
 	/* A target that nothing has read, here or in a chain, deceives nothing. */
 	route->cacheable = i >= 0 && list->rules[i].fulfill && !facts->target.ambiguous;
 	return 0;
@@ -129,6 +131,8 @@ int tfw_route(struct tfw_route *route, const struct tfw_config *config,
 
 	/* Every target fares alike. */
 	route->location = &vhost->rest;
+	route->disguised = false;
+	route->by_query = false;
 	route->cacheable = list->nr && list->rules->fulfill;
 	return 0;
 }

@@ -54,6 +54,8 @@ struct tfw_vhost {
 
 struct tfw_route {
 	const struct tfw_location *location;
+	bool disguised;			/* patterns have read such a target */
+	bool by_query;			/* they have read the query */
 	bool cacheable;			/* by cache_fulfill and cache_bypass */
 	u32 mark;			/* for the packets to an origin */
 	u64 ttl;			/* as in struct tfw_cache_conf */

@@ -30,6 +30,19 @@ static inline enum tfw_verdict tfw_apply_rules(struct tfw_request *request)
 	return unlikely(err) ? tfw_refuse_route(request, err) : TFW_PASS;
 }
 
+/* Where rules or counts stand guard, a target must mean what they took it for. */
+static inline enum tfw_verdict tfw_check_route(struct tfw_request *request)
+{
+	const struct tfw_config *config = request->config;
+
+	if (likely(!request->route.disguised) || !(config->rules || config->limits.clients))
+		return TFW_PASS;
+	return tfw_refuse_request(request, &(struct tfw_refusal){
+		.reason = TFW_REASON_DISGUISED, .status = 400,
+		.value = request->client->head.target,
+	});
+}
+
 /*
  * Where @head would go if @client sent it and nothing blocked it, or NULL. It
  * answers, counts and logs nothing.

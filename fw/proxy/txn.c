@@ -67,6 +67,9 @@ static enum step bad_request(struct tfw_txn *txn)
 
 	if (client->status == 503)
 		return answer(txn, 503);
+	if (txn->step == ADMIT && client->status != 408 &&
+	    tfw_limit_asking(&txn->request))
+		return FINISH;
 	if (tfw_refuse_bad_byte(&txn->request))
 		return FINISH;
 	if (client->status == 408)
@@ -103,6 +106,7 @@ static enum tfw_verdict filter(struct tfw_txn *txn)
 	return tfw_limit_client(request) ?:
 	       tfw_check_alphabets(request) ?:
 	       tfw_apply_rules(request) ?:
+	       tfw_check_route(request) ?:
 	       tfw_limit_head(request) ?:
 	       (txn->has_body ? tfw_limit_body(request) : TFW_PASS) ?:
 	       tfw_check_cookie(request) ?:
@@ -121,7 +125,8 @@ static enum step admit(struct tfw_txn *txn)
 	if (unlikely(tfw_mem_scarce()))
 		return out_of_memory(txn);
 	if (unlikely(head->method == TFW_METHOD_CONNECT))
-		return refuse(txn, TFW_REASON_UNSUPPORTED, 405, "CONNECT");
+		return tfw_limit_asking(&txn->request) ? FINISH :
+		       refuse(txn, TFW_REASON_UNSUPPORTED, 405, "CONNECT");
 	verdict = filter(txn);
 	if (unlikely(verdict))
 		return verdict == TFW_ANSWERED ? FINISH : out_of_memory(txn);
@@ -167,6 +172,8 @@ static enum step after_cache(struct tfw_txn *txn, enum tfw_cache_result result)
 
 static enum step fetch(struct tfw_txn *txn)
 {
+	if (txn->has_body && tfw_limit_lately(&txn->request))
+		return FINISH;
 	if (tfw_forward_request(&txn->client, &txn->request.route.location->edits))
 		return out_of_memory(txn);
 	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location,
@@ -203,6 +210,8 @@ static enum step relay(struct tfw_txn *txn)
 	if (unlikely(origin->events & TFW_STREAM_FAILED) && !origin->body.len)
 		return answer(txn, origin->status);
 
+	if (tfw_limit_lately(&txn->request))
+		return FINISH;
 	if (tfw_finish_head(&txn->request, &origin->head))
 		return out_of_memory(txn);
 	tfw_stat_inc(SERVER_FORWARDED);

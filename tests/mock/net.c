@@ -143,7 +143,8 @@ struct mock_peer *mock_client(void)
 	return mock_client_from("198.51.100.7", 0);
 }
 
-int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
+int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
+			  struct tfw_conn **conn)
 {
 	struct mock_peer *peer = peer_new(TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
 
@@ -154,6 +155,7 @@ int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
 		return -EAFNOSUPPORT;
 	}
 	*conn = &peer->conn->conn;
+	tfw_transport_set_mark(*conn, mark);
 	(*conn)->peer.remote = *addr;
 	return 0;
 }

@@ -47,7 +47,7 @@ bool tfw_admit(struct tfw_entry *model, const struct tfw_subject *subject,
 	if (request->method == TFW_METHOD_POST && model->fresh.flags & TFW_FRESH_GUESSED)
 		return false;
 	/* A redirect or an error may well be about the parameters left out. */
-	if (subject->filtered && response->status >= 300)
+	if (subject->filtered && (response->status >= 300 || subject->by_query))
 		return false;
 	if (response->present & TFW_HAS(SET_COOKIE) &&
 	    !is_removed(policy, TFW_STR("set-cookie")))

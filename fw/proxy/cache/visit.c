@@ -393,6 +393,7 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 	bool listed = tfw_conf_of(subject)->methods & BIT(request->method);
 
 	subject->location = route->location;
+	subject->by_query = route->by_query;
 	subject->ttl = route->ttl;
 	subject->mark = route->mark;
 	if (unlikely(request->method == TFW_METHOD_PURGE)) {

@@ -282,6 +282,66 @@ u64 tfw_clients_banned(struct tfw_clients *clients, const struct tfw_addr *addr)
 	return id;
 }
 
+static void forgive(struct tfw_client *record)
+{
+	record->expires = 0;
+	record->offends_until = 0;
+	record->rate = (struct tfw_rate){};
+	record->burst = (struct tfw_rate){};
+}
+
+void tfw_clients_lift_ban(struct tfw_clients *clients, const struct tfw_addr *addr)
+{
+	struct key key = lock_client(clients, addr);
+	struct tfw_client *record = *place_of(key, TFW_METER_BAN);
+
+	if (record)
+		forgive(record);
+	spin_unlock(&key.shard->lock);
+}
+
+static struct tfw_clients *get_existing(void)
+{
+	struct tfw_clients *clients;
+
+	spin_lock(&table_lock);
+	clients = table;
+	if (clients)
+		clients->users++;
+	spin_unlock(&table_lock);
+	return clients;
+}
+
+static void forgive_and_unlock(struct shard *shard, const u64 *prefix)
+{
+	struct tfw_client *record;
+	unsigned int i;
+
+	for (i = 0; i < NR_BUCKETS; i++)
+		for (record = shard->buckets[i]; record; record = record->next)
+			if (!prefix || record->prefix == *prefix)
+				forgive(record);
+	spin_unlock(&shard->lock);
+	cond_resched();
+}
+
+void tfw_clients_forgive(const struct tfw_addr *addr)
+{
+	struct tfw_clients *clients = get_existing();
+	unsigned int i;
+
+	if (clients && addr) {
+		struct key key = lock_client(clients, addr);
+
+		forgive_and_unlock(key.shard, &key.prefix);
+	}
+	for (i = 0; clients && !addr && i < NR_SHARDS; i++) {
+		spin_lock(&clients->shards[i].lock);
+		forgive_and_unlock(&clients->shards[i], NULL);
+	}
+	tfw_clients_put(clients);
+}
+
 static bool is_counted(const struct tfw_client *client)
 {
 	return client != &client->shard->uncounted;
@@ -367,14 +427,9 @@ bool tfw_clients_online(u64 *nr)
 
 struct tfw_clients *tfw_clients_get(void)
 {
-	struct tfw_clients *clients;
+	struct tfw_clients *clients = get_existing();
 	unsigned int i;
 
-	spin_lock(&table_lock);
-	clients = table;
-	if (clients)
-		clients->users++;
-	spin_unlock(&table_lock);
 	if (clients)
 		return clients;
 

@@ -52,6 +52,9 @@ void tfw_clients_strike(struct tfw_clients *clients, const struct tfw_addr *addr
 			const struct tfw_meter *meter);
 /* The id of the meter that has banned a client, or 0. */
 u64 tfw_clients_banned(struct tfw_clients *clients, const struct tfw_addr *addr);
+void tfw_clients_lift_ban(struct tfw_clients *clients, const struct tfw_addr *addr);
+/* Forgets what a client, or with NULL every one, has done. Any process context. */
+void tfw_clients_forgive(const struct tfw_addr *addr);
 
 /* Counts a connection as open, until what this returns is closed. */
 struct tfw_client *tfw_client_open(struct tfw_clients *clients,

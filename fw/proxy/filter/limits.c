@@ -135,6 +135,14 @@ static enum tfw_verdict check_idle_type(struct tfw_request *request)
 			     tfw_field_value(type)) : TFW_PASS;
 }
 
+enum tfw_verdict tfw_limit_asking(struct tfw_request *request)
+{
+	if (tfw_is_whitelisted(request))
+		return TFW_PASS;
+	return tfw_limit_banned(request) ?:
+	       tfw_limit_rate(request, &request->config->limits.requests);
+}
+
 enum tfw_verdict __tfw_limit_client(struct tfw_request *request)
 {
 	const struct tfw_msg *head = &request->client->head;
@@ -143,8 +151,7 @@ enum tfw_verdict __tfw_limit_client(struct tfw_request *request)
 
 	if (tfw_is_whitelisted(request))
 		return TFW_PASS;
-	return tfw_limit_banned(request) ?:
-	       tfw_limit_rate(request, &request->config->limits.requests) ?:
+	return tfw_limit_asking(request) ?:
 	       tfw_limit_pieces(request) ?:
 	       check_field_count(request, nr_fields) ?:
 	       check_field_lengths(request, head) ?:

@@ -13,6 +13,7 @@ extern const struct tfw_local_limits tfw_default_limits;
 bool __tfw_is_whitelisted(const struct tfw_limits_conf *conf, u32 mark);
 enum tfw_verdict __tfw_limit_client(struct tfw_request *request);
 enum tfw_verdict __tfw_limit_head(struct tfw_request *request);
+enum tfw_verdict tfw_limit_banned(struct tfw_request *request);
 void __tfw_limit_response(struct tfw_request *request, u16 status);
 
 /* Whether whitelist_mark names the mark of @request. */
@@ -32,6 +33,9 @@ bool tfw_admit_connection(struct tfw_conn *conn);
 
 /* While the head comes. */
 enum tfw_verdict tfw_limit_pieces(struct tfw_request *request);
+
+/* Only what counts every request, for one that is refused before routing. */
+enum tfw_verdict tfw_limit_asking(struct tfw_request *request);
 
 /* Before routing. */
 static inline enum tfw_verdict tfw_limit_client(struct tfw_request *request)
@@ -60,12 +64,22 @@ static inline void tfw_limit_response(struct tfw_request *request, u16 status)
 		__tfw_limit_response(request, status);
 }
 
+/* A ban that came after a request was let in keeps it from learning its outcome. */
+static inline enum tfw_verdict tfw_limit_lately(struct tfw_request *request)
+{
+	const struct tfw_local_limits *own = request->route.location->limits.own;
+
+	if (!own || !own->statuses || request->config->blocking.only_logs ||
+	    tfw_is_whitelisted(request))
+		return TFW_PASS;
+	return tfw_limit_banned(request);
+}
+
 /* For the Allow field of a 405. */
 struct tfw_str tfw_allowed_methods(const struct tfw_request *request);
 
 /* For limits.c. */
 enum tfw_verdict tfw_limit_rate(struct tfw_request *request,
 				const struct tfw_rate_limit *limit);
-enum tfw_verdict tfw_limit_banned(struct tfw_request *request);
 
 #endif /* TFW_LIMITS_H */

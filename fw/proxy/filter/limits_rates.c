@@ -73,8 +73,10 @@ enum tfw_verdict tfw_limit_banned(struct tfw_request *request)
 	/* A reload that takes the directive away lifts its bans. */
 	limit = tfw_dict_find(&conf->status_limits,
 			      tfw_str((const char *)&id, sizeof(id)));
-	if (!limit)
+	if (!limit) {
+		tfw_clients_lift_ban(conf->clients, &request->client->peer.remote);
 		return TFW_PASS;
+	}
 	return tfw_refuse_request(request, &(struct tfw_refusal){
 		.reason = TFW_REASON_RESP_CODE, .status = 403, .place = &limit->place,
 	});

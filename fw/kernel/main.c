@@ -105,4 +105,4 @@ static void __exit tempesta_exit(void)
 module_init(tempesta_init);
 module_exit(tempesta_exit);
 MODULE_LICENSE("GPL");
-MODULE_DESCRIPTION("HTTP reverse proxy and cache");
+MODULE_DESCRIPTION("HTTP reverse proxy, cache and filter");

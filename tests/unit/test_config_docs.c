@@ -4,7 +4,7 @@
 
 #include "tests/unit/test_config.h"
 
-static char manual[SZ_256K], shipped[SZ_16K];
+static char manual[SZ_256K], filtering[SZ_64K], shipped[SZ_16K], limits[SZ_16K];
 
 static void slurp(const char *name, char *text, size_t size)
 {
@@ -24,6 +24,8 @@ static void read_documents(void)
 	if (*manual)
 		return;
 	slurp("docs/configuration.md", manual, sizeof(manual));
+	slurp("docs/filtering.md", filtering, sizeof(filtering));
+	slurp("etc/limits.conf", limits, sizeof(limits));
 	slurp("etc/tempesta.conf", shipped, sizeof(shipped));
 }
 
@@ -130,13 +132,11 @@ TEST(the_table_is_sound)
 	}
 }
 
-TEST(the_examples_load)
+static void load_examples(const char *start)
 {
-	const char *start = manual, *end;
+	const char *end;
 	u32 n = 0;
 
-	read_documents();
-	put("conf.d/empty.conf", "");
 	while ((start = strstr(start, "```conf\n"))) {
 		start += strlen("```conf\n");
 		end = strstr(start, "```");
@@ -148,12 +148,21 @@ TEST(the_examples_load)
 	CHECK(n >= 2);
 }
 
+TEST(the_examples_load)
+{
+	read_documents();
+	put("conf.d/empty.conf", "");
+	load_examples(manual);
+	load_examples(filtering);
+}
+
 TEST(the_shipped_file_loads_and_shows_the_defaults)
 {
 	const struct tfw_directive *d;
 	char line[128], *p;
 
 	read_documents();
+	put("limits.conf", limits);
 	accept_text(shipped);
 	check_ports("8080");
 	for (d = tfw_directives; d->name; d++) {

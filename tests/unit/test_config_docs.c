@@ -120,7 +120,7 @@ TEST(the_table_is_sound)
 
 		CHECK_MSG(d->scopes && d->min_values <= d->max_values &&
 			  d->min <= d->max, "%s", d->name);
-		CHECK_MSG(!d->width || d->width == 8 || !(d->max >> 8 * d->width),
+		CHECK_MSG(!d->width || d->width >= 8 || !(d->max >> 8 * d->width),
 			  "%s overflows its member", d->name);
 		for (attr = d->attrs; attr && *attr; attr++)
 			CHECK_MSG(strstr(d->syntax, *attr), "%s hides %s", d->name,

@@ -3,7 +3,7 @@
 #ifndef TFW_COMPAT_H
 #define TFW_COMPAT_H
 
-#include <linux/shrinker.h>
+#include <linux/mm.h>
 #include <linux/skbuff.h>
 #include <linux/sysctl.h>
 #include <net/sock.h>

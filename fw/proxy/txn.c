@@ -48,8 +48,9 @@ static enum step answer(struct tfw_txn *txn, u16 status)
 static enum step refuse(struct tfw_txn *txn, enum tfw_reason reason, u16 status,
 			const char *cause)
 {
-	if (!tfw_refuse_request(&txn->request, &(struct tfw_refusal){
-		.reason = reason, .status = status, .cause = cause }))
+	struct tfw_refusal refusal = { .reason = reason, .status = status, .cause = cause };
+
+	if (!tfw_refuse_request(&txn->request, &refusal))
 		tfw_reply(&txn->request, status);
 	return FINISH;
 }

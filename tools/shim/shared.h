@@ -10,7 +10,11 @@ typedef struct { bool held; } spinlock_t;
 #define spin_lock(lock)			assert(!xchg(&(lock)->held, true))
 #define spin_unlock(lock)		assert(xchg(&(lock)->held, false))
 #define lockdep_assert_held(lock)	assert((lock)->held)
+#define __acquires(lock)
+#define __releases(lock)
+/* One thread needs no barrier, to load */
 #define smp_load_acquire(p)		(*(p))
+/* or to store. */
 #define smp_store_release(p, v)		(*(p) = (v))
 
 struct rcu_head {

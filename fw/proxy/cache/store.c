@@ -127,6 +127,7 @@ static void unlink_entry(struct tfw_store *store, struct tfw_entry *entry,
 }
 
 static void unlock_and_put(struct tfw_store *store, struct list_head *doomed)
+	__releases(&store->lock)
 {
 	struct tfw_entry *entry, *tmp;
 
@@ -195,16 +196,13 @@ bool tfw_store_charge(struct tfw_store *store, u64 bytes)
 	for (tries = 0; tries < 8; tries++) {
 		s64 over = excess(store, bytes);
 
-		if (over <= 0) {
-			if (atomic_long_add_return(bytes, &store->bytes) <=
-			    READ_ONCE(store->budget))
-				return true;
-			tfw_store_uncharge(store, bytes);
-		} else if (over > tfw_store_evictable(store)) {
+		if (over > (s64)tfw_store_evictable(store))
 			break;
-		} else {
+		if (over > 0)
 			tfw_store_shrink(store, over);
-		}
+		if (atomic_long_add_return(bytes, &store->bytes) <= READ_ONCE(store->budget))
+			return true;
+		tfw_store_uncharge(store, bytes);
 	}
 	return false;
 }

@@ -243,18 +243,19 @@ static enum tfw_cache_result await_flight(struct tfw_visit *visit)
 	if (state == TFW_FLIGHT_FAILED || state == TFW_FLIGHT_UNSHARED)
 		return without_response(visit, flight, state == TFW_FLIGHT_FAILED);
 
-	if (visit->leads) {
-		more = flight->stored ? "; stored" : "";
-	} else if (!may_follow(visit, flight)) {
+	if (!visit->leads && !may_follow(visit, flight)) {
 		tfw_reader_leave(&visit->reader);
 		return go_alone(visit);
-	} else if (!suits(visit, flight->entry)) {
+	}
+	if (!visit->leads && !suits(visit, flight->entry)) {
 		tfw_reader_leave(&visit->reader);
 		visit->waited = false;
 		return look_up(visit);
-	} else {
-		tfw_entry_touch(flight->entry);
 	}
+	if (visit->leads)
+		more = flight->stored ? "; stored" : "";
+	else
+		tfw_entry_touch(flight->entry);
 	if (!visit->leads || flight->status == 304)
 		tfw_stat_inc(CLIENT_FROM_CACHE);
 	return serve_held(visit, flight->entry,

@@ -61,6 +61,7 @@ static struct tfw_clients *table;
 
 static struct key lock_client(struct tfw_clients *clients,
 			      const struct tfw_addr *addr)
+	__acquires(&key.shard->lock)
 {
 	struct key key;
 
@@ -313,6 +314,7 @@ static struct tfw_clients *get_existing(void)
 }
 
 static void forgive_and_unlock(struct shard *shard, const u64 *prefix)
+	__releases(&shard->lock)
 {
 	struct tfw_client *record;
 	unsigned int i;

@@ -4,8 +4,8 @@ It writes whatever it is told to, and reads strictly: all that it reads comes
 from the module, whose output must leave no room for a second reading.
 """
 
-import re
 import fcntl
+import re
 import select
 import socket
 import struct

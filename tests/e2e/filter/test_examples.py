@@ -138,7 +138,8 @@ def test_a_blog(client, origin, page):
     assert "php=1" in first.values("Set-Cookie")
     assert is_hit(second)
     assert second["Set-Cookie"].startswith("__lb=")
-    assert "Secure; HttpOnly; SameSite=Lax" in second["Set-Cookie"]
+    options = set(second["Set-Cookie"].split("; "))
+    assert {"Secure", "HttpOnly", "SameSite=Lax"} <= options
 
     assert not is_hit(client.get(page, {"Cookie": "wordpress_logged_in_abc=1"}))
     assert not any(is_hit(client.get("/wp-admin/")) for _ in range(2))

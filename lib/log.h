@@ -27,8 +27,7 @@ void tfw_log(enum tfw_log_level level, bool limited, const char *fmt, ...);
 
 #define tfw_error(...)		__tfw_log(TFW_LOG_ERROR, false, __VA_ARGS__)
 #define tfw_notice(...)		__tfw_log(TFW_LOG_NOTICE, false, __VA_ARGS__)
-/* Traffic can cause these two, so their rate is limited. */
+/* Traffic can cause these, so their rate is limited. */
 #define tfw_warn(...)		__tfw_log(TFW_LOG_WARNING, true, __VA_ARGS__)
-#define tfw_trace(...)		__tfw_log(TFW_LOG_TRAFFIC, true, __VA_ARGS__)
 
 #endif /* TFW_LOG_H */

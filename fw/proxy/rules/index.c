@@ -104,15 +104,6 @@ static struct tfw_str take(struct tfw_str *list, char delimiter)
 	return tfw_str(start, p - start);
 }
 
-static struct tfw_str trim(struct tfw_str text)
-{
-	while (text.len && tfw_is_blank(text.data[text.len - 1]))
-		text.len--;
-	while (text.len && tfw_is_blank(text.data[0]))
-		text = tfw_str(text.data + 1, text.len - 1);
-	return text;
-}
-
 static bool is_named(const struct tfw_source *source, struct tfw_str name)
 {
 	if (name.len < source->name.len)
@@ -128,10 +119,10 @@ static void test_cookies(const struct tfw_probe *probe, struct tfw_str list,
 			 struct tfw_search *search)
 {
 	while (list.len) {
-		struct tfw_str pair = trim(take(&list, ';'));
+		struct tfw_str pair = tfw_trim(take(&list, ';'));
 
-		if (pair.len && is_named(&probe->source, trim(take(&pair, '='))))
-			test(probe, trim(pair), pair, search);
+		if (pair.len && is_named(&probe->source, tfw_trim(take(&pair, '='))))
+			test(probe, tfw_trim(pair), pair, search);
 	}
 }
 

@@ -3,7 +3,7 @@
 import pytest
 
 from cache.kit import ask
-from harness import HOST, config
+from harness import HOST, config, until
 
 WEB, SPARE, API = (f"server {HOST}:{port};" for port in (9000, 9001, 9002))
 
@@ -108,8 +108,9 @@ def test_several_vhosts(client, start_origin, page):
     def www(target, method="GET", fields=()):
         return ask(client, "www.example.org", target, fields, method)
 
+    # The run over the other version may just have left it shunned.
+    until(lambda: www("/").body == b"web", "the first group answers")
     home = www("/")
-    assert home.body == b"web"
     assert home["Strict-Transport-Security"] == "max-age=15552000"
     assert [is_hit(www(f"/assets{page}")) for _ in range(2)] == [False, True]
     assert www("/.git/config").status == 403

@@ -23,6 +23,7 @@ struct tfw_codec {
 struct tfw_peer {
 	struct tfw_addr remote, local;
 	bool secure;
+	u32 mark;		/* netfilter's, of the last packet or for the next */
 };
 
 #define TFW_CONN_ORIGIN		BIT(0)
@@ -57,6 +58,9 @@ struct tfw_conn {
 	u64 heard, drained;		/* while it has no HTTP codec */
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;
+	struct tfw_client *client;	/* where the filter counts it, or NULL */
+	u64 misses_until;		/* the end of the second that these are of */
+	u32 misses;			/* requests without a valid sticky cookie */
 };
 
 /* For the transport, on the core that is to own @conn. @conn is zeroed. */
@@ -70,6 +74,9 @@ void tfw_conn_flush(struct tfw_conn *conn);
 void tfw_conn_wait(struct tfw_conn *conn, u64 deadline);
 /* Gives up on @conn from outside its task, which then finds it broken. */
 void tfw_conn_break(struct tfw_conn *conn);
+/* Breaks each of this core's client connections that @doomed picks. */
+void tfw_conn_break_clients(bool (*doomed)(const struct tfw_peer *peer, void *arg),
+			    void *arg);
 
 static inline bool tfw_conn_readable(const struct tfw_conn *conn)
 {

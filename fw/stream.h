@@ -42,6 +42,8 @@ struct tfw_stream_ops {
 	void (*send_end)(struct tfw_stream *stream,
 			 const struct tfw_msg *trailers);
 	void (*resume)(struct tfw_stream *stream);
+	void (*hang_up)(struct tfw_stream *stream, bool at_once);
+	struct tfw_conn *(*conn)(const struct tfw_stream *stream);
 	void (*close)(struct tfw_stream *stream);
 };
 
@@ -53,6 +55,9 @@ struct tfw_stream {
 	u32 window;		/* reading stops when the body has this much */
 	u32 unsent;		/* given to the codec, and still queued */
 	u16 status;
+	/* How many reads have brought some of a client's head, and of its body. */
+	u32 head_pieces, body_pieces;
+	u64 received;		/* bytes of the body, taken or not */
 	const char *error;	/* static text that goes with @status */
 
 	struct tfw_msg head;
@@ -60,7 +65,7 @@ struct tfw_stream {
 	struct tfw_buf body;	/* received, and not yet taken */
 	struct tfw_buf held;	/* what head and trailers point into */
 	struct tfw_arena arena;
-	struct tfw_peer peer;	/* of a client */
+	struct tfw_peer peer;	/* of a client; towards an origin, only the mark */
 };
 
 /* Room that a stream's owner lends it, enough for a browser's request. */
@@ -81,6 +86,9 @@ static inline void tfw_stream_init(struct tfw_stream *stream,
 	stream->events = 0;
 	stream->window = TFW_STREAM_WINDOW;
 	stream->unsent = 0;
+	stream->head_pieces = 0;
+	stream->body_pieces = 0;
+	stream->received = 0;
 	stream->trailers = NULL;
 	stream->body = (struct tfw_buf){};
 	stream->held = (struct tfw_buf){};
@@ -141,6 +149,22 @@ static inline void tfw_stream_want(struct tfw_stream *stream, u32 window)
 	}
 }
 
+/*
+ * Ends a client's whole connection: @at_once with a reset and no answer, or else
+ * after the response that follows or is queued. Other requests that the
+ * connection has begun by then are answered too, but no new one is taken.
+ */
+static inline void tfw_stream_hang_up(struct tfw_stream *stream, bool at_once)
+{
+	stream->ops->hang_up(stream, at_once);
+}
+
+/* A client's connection, or NULL if the codec has let go. */
+static inline struct tfw_conn *tfw_stream_conn(const struct tfw_stream *stream)
+{
+	return stream->ops->conn ? stream->ops->conn(stream) : NULL;
+}
+
 /* Forgets an interim response, so that the next head can come. */
 void tfw_stream_next_head(struct tfw_stream *stream,
 			  struct tfw_stream_space *space);
@@ -160,6 +184,13 @@ static inline void tfw_stream_close(struct tfw_stream *stream)
 static inline void tfw_stream_event(struct tfw_stream *stream, u32 events)
 {
 	stream->events |= events;
+	tfw_task_wake(stream->owner);
+}
+
+/* The owner hears of each piece, so that it can refuse a trickle early. */
+static inline void tfw_stream_piece(struct tfw_stream *stream, u32 *pieces)
+{
+	++*pieces;
 	tfw_task_wake(stream->owner);
 }
 

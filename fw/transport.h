@@ -10,7 +10,8 @@
 #include "fw/conn.h"
 
 /* Gives a started connection that has no codec yet, or returns an errno. */
-int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn);
+int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
+			  struct tfw_conn **conn);
 
 /* Looks without reading: clears CONNECTING, or sets BROKEN. */
 void tfw_transport_poll(struct tfw_conn *conn);
@@ -28,6 +29,7 @@ u32 tfw_transport_unacked(const struct tfw_conn *conn);
 /* A number that changes whenever the peer confirms more. */
 u32 tfw_transport_acked(const struct tfw_conn *conn);
 
+void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark);
 void tfw_transport_shutdown(struct tfw_conn *conn);
 /* Cancels the task and frees @conn. */
 void tfw_transport_close(struct tfw_conn *conn, bool reset);

@@ -76,6 +76,15 @@ static void send_whole(struct tfw_stream *stream, const struct tfw_msg *head,
 	send(stream->codec, head, NULL, body, true);
 }
 
+static void hang_up(struct tfw_stream *stream, bool at_once)
+{
+	struct tfw_http1 *h1 = stream->codec;
+
+	h1->keep_alive = false;
+	if (at_once)
+		tfw_conn_break(h1->conn);
+}
+
 static void close_stream(struct tfw_stream *stream)
 {
 	struct tfw_http1 *h1 = stream->codec;
@@ -89,12 +98,21 @@ static void close_stream(struct tfw_stream *stream)
 	tfw_task_wake(&h1->conn->task);
 }
 
+static struct tfw_conn *conn_of_stream(const struct tfw_stream *stream)
+{
+	const struct tfw_http1 *h1 = stream->codec;
+
+	return h1->conn;
+}
+
 static const struct tfw_stream_ops stream_ops = {
 	.send_head	= send_head,
 	.send_whole	= send_whole,
 	.send_data	= tfw_http1_send_data,
 	.send_end	= tfw_http1_send_end,
 	.resume		= tfw_http1_resume,
+	.hang_up	= hang_up,
+	.conn		= conn_of_stream,
 	.close		= close_stream,
 };
 
@@ -150,15 +168,22 @@ static void head_done(struct tfw_http1 *h1)
 static void read_request(struct tfw_http1 *h1)
 {
 	const struct tfw_syntax *syntax = &tfw_core()->settings->request;
+	const struct tfw_buf *in = &h1->conn->in;
+	struct tfw_stream *stream = h1->stream;
 	int ret = TFW_PARSE_DONE;
 
 	if (h1->rx == TFW_RX_HEAD) {
-		ret = tfw_http1_read_head(h1, &h1->stream->head, syntax);
+		if (in->len)
+			tfw_stream_piece(stream, &stream->head_pieces);
+		ret = tfw_http1_read_head(h1, &stream->head, syntax);
 		if (ret == TFW_PARSE_DONE)
 			head_done(h1);
 	}
-	if (tfw_http1_in_body(h1))
+	if (tfw_http1_in_body(h1)) {
+		if (in->len)
+			tfw_stream_piece(stream, &stream->body_pieces);
 		ret = tfw_http1_read_body(h1, syntax);
+	}
 
 	if (unlikely(ret < 0))
 		fail(h1, -ret, h1->parser.error);

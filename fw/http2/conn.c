@@ -69,6 +69,7 @@ static void receive(struct tfw_h2 *h2)
 		tfw_conn_recv(conn, READ_BUDGET);
 	if (conn->in.len) {
 		ended = false;
+		h2->nr_reads++;
 		tfw_h2_read(h2, tfw_simd_begin());
 		tfw_simd_end();
 	}
@@ -92,16 +93,43 @@ static u64 input_deadline(struct tfw_h2 *h2)
 	return h2->idle_since + settings->keepalive_timeout;
 }
 
-static void go_away(struct tfw_h2 *h2)
+static void send_goaway(struct tfw_h2 *h2)
 {
 	u8 payload[8];
 
-	if (h2->error && h2->error != TFW_H2_ENHANCE_YOUR_CALM)
-		tfw_stat_inc(H2_ERRORS);
-	put_unaligned_be32(h2->last_id, payload);
+	put_unaligned_be32(h2->final_id ?: h2->last_id, payload);
 	put_unaligned_be32(h2->error, payload + 4);
 	tfw_h2_send_frame(h2, TFW_H2_GOAWAY, 0, 0, payload, sizeof(payload));
+}
+
+/* Returns whether its owner is to have a turn, to count it, before GOAWAY. */
+static bool refuse_slow_block(struct tfw_h2 *h2)
+{
+	struct tfw_h2_stream *s = h2->block_id ? h2->reading : NULL;
+
+	if (!s || !s->stream || s->stream->events & TFW_STREAM_FAILED)
+		return false;
+	tfw_h2_refuse(s, 408, "the client is too slow");
+	return true;
+}
+
+static void go_away(struct tfw_h2 *h2)
+{
+	if (h2->error && h2->error != TFW_H2_ENHANCE_YOUR_CALM)
+		tfw_stat_inc(H2_ERRORS);
+	send_goaway(h2);
 	tfw_conn_close(h2->conn);
+}
+
+/* After a hang-up, the streams that were taken still get their responses. */
+static noinline void wind_down(struct tfw_h2 *h2)
+{
+	if (!h2->nr_streams) {
+		tfw_h2_end(h2, TFW_H2_NO_ERROR);
+	} else if (h2->parting_id && !tfw_h2_find(h2, h2->parting_id)) {
+		h2->parting_id = 0;
+		send_goaway(h2);
+	}
 }
 
 static void run(struct tfw_conn *conn)
@@ -115,6 +143,8 @@ static void run(struct tfw_conn *conn)
 	more = tfw_h2_fill_output(h2);
 	if (unlikely(now >= h2->sweep_at || conn->flags & TFW_CONN_EOF))
 		sweep(h2);
+	if (unlikely(h2->final_id))
+		wind_down(h2);
 	tfw_conn_flush(conn);
 	if (unlikely(conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CUT))) {
 		tfw_conn_drop(conn);
@@ -122,6 +152,10 @@ static void run(struct tfw_conn *conn)
 	}
 
 	deadline = input_deadline(h2);
+	if (unlikely(now >= deadline) && refuse_slow_block(h2)) {
+		tfw_task_wake(&conn->task);
+		return;
+	}
 	if (unlikely(h2->ending || now >= deadline ||
 		     (conn->flags & TFW_CONN_EOF && !h2->nr_streams))) {
 		go_away(h2);

@@ -4,8 +4,10 @@
 #include <net/tcp.h>
 
 #include "fw/accept.h"
+#include "fw/kernel/blocklist.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/sock.h"
+#include "fw/proxy/filter/limits.h"
 
 /* The kernel's own memory for a connection, which counts against our limit. */
 #define SOCKET_COST	(sizeof(struct tcp_sock) + sizeof(struct socket_alloc))
@@ -101,12 +103,31 @@ static struct tfw_sock *sock_new(struct socket *socket)
 	return sock;
 }
 
+static void sock_free(struct tfw_sock *sock, bool reset)
+{
+	if (sock->conn.client)
+		tfw_client_close(sock->conn.client);
+	if (reset)
+		tfw_socket_reset(sock->socket);
+	else
+		sock_release(sock->socket);
+	tfw_slab_free(&tfw_sock_slab, sock);
+	tfw_mem_uncharge(SOCKET_COST);
+}
+
 static void start_client(struct tfw_task *task)
 {
 	struct tfw_sock *sock = container_of(task, struct tfw_sock, conn.task);
 	struct tfw_conn *conn = &sock->conn;
 
 	read_addresses(&conn->peer, sock->socket->sk);
+	/* That of the SYN, if net.ipv4.tcp_fwmark_accept is set. */
+	conn->peer.mark = READ_ONCE(sock->socket->sk->sk_mark);
+	if (unlikely(tfw_blocklist_bars(&conn->peer.remote) ||
+		     !tfw_admit_connection(conn))) {
+		sock_free(sock, true);
+		return;
+	}
 	tfw_conn_start(conn, TFW_CONN_READABLE | TFW_CONN_WRITABLE);
 	tfw_socket_watch(sock->socket, &sock->wait, task);
 	tfw_transport_poll(conn);
@@ -131,7 +152,8 @@ void tfw_sock_accepted(struct socket *socket, u32 protocols,
 	}
 }
 
-int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
+int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
+			  struct tfw_conn **conn)
 {
 	struct socket *socket;
 	union tfw_sockaddr sa;
@@ -147,6 +169,8 @@ int tfw_transport_connect(const struct tfw_addr *addr, struct tfw_conn **conn)
 		return -ENOMEM;
 	}
 	sock->conn.peer.remote = *addr;
+	if (mark)
+		tfw_transport_set_mark(&sock->conn, mark);
 	tfw_conn_start(&sock->conn, TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
 	tfw_socket_watch(socket, &sock->wait, &sock->conn.task);
 	err = kernel_connect(socket, &sa.any, tfw_sockaddr(&sa, addr), O_NONBLOCK);
@@ -199,6 +223,12 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 	return READ_ONCE(tcp_sk(tfw_socket(conn)->sk)->snd_una);
 }
 
+void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)
+{
+	sock_set_mark(tfw_socket(conn)->sk, mark);
+	conn->peer.mark = mark;
+}
+
 void tfw_transport_shutdown(struct tfw_conn *conn)
 {
 	kernel_sock_shutdown(tfw_socket(conn), SHUT_WR);
@@ -210,10 +240,5 @@ void tfw_transport_close(struct tfw_conn *conn, bool reset)
 
 	remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
 	tfw_task_cancel(&conn->task);
-	if (reset)
-		tfw_socket_reset(sock->socket);
-	else
-		sock_release(sock->socket);
-	tfw_slab_free(&tfw_sock_slab, sock);
-	tfw_mem_uncharge(SOCKET_COST);
+	sock_free(sock, reset);
 }

@@ -19,7 +19,7 @@
 #include "fw/proxy/cache/flight.h"
 #include "fw/proxy/fetch.h"
 #include "fw/proxy/generation.h"
-#include "fw/proxy/route.h"
+#include "fw/proxy/request.h"
 
 enum tfw_cache_result {
 	TFW_CACHE_WAIT,		/* call tfw_cache_resume() at the next event */
@@ -33,11 +33,15 @@ struct tfw_subject {
 	struct tfw_generation *gen;
 	const struct tfw_location *location;
 	struct tfw_key key;
+	u64 ttl;		/* these two are the route's */
+	u32 mark;
 	bool filtered;		/* the key lacks some of the target's parameters */
+	bool by_query;		/* which may have chosen the location */
 	u32 epoch;		/* of the key, before any fetch for it began */
 };
 
 struct tfw_visit {
+	struct tfw_request *request;
 	struct tfw_stream *client;
 	struct tfw_fetch **fetch;	/* the transaction's */
 	struct tfw_subject subject;
@@ -61,17 +65,17 @@ struct tfw_visit {
 };
 
 static inline void tfw_visit_init(struct tfw_visit *visit,
-				  struct tfw_stream *client,
+				  struct tfw_request *request,
 				  struct tfw_fetch **fetch,
 				  struct tfw_generation *gen)
 {
 	*visit = (struct tfw_visit){
-		.client = client, .fetch = fetch, .subject.gen = gen
+		.request = request, .client = request->client, .fetch = fetch,
+		.subject.gen = gen,
 	};
 }
 
-enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit,
-					const struct tfw_route *route);
+enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit);
 enum tfw_cache_result tfw_cache_resume(struct tfw_visit *visit);
 /* May take the fetch away. */
 enum tfw_cache_result tfw_cache_response(struct tfw_visit *visit);

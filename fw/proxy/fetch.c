@@ -16,6 +16,7 @@ static void attempt(struct tfw_fetch *fetch)
 	bool first = !fetch->server;
 	struct tfw_pool *pool;
 
+	origin->peer.mark = fetch->mark;
 	fetch->head_sent = false;
 	fetch->end_sent = false;
 	fetch->server = tfw_group_pick(fetch->group, fetch->server);
@@ -26,23 +27,45 @@ static void attempt(struct tfw_fetch *fetch)
 }
 
 struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
-				  struct tfw_group *group,
+				  const struct tfw_location *location, u32 mark,
 				  struct tfw_stream *request)
 {
 	struct tfw_fetch *fetch = tfw_slab_alloc(&tfw_fetch_slab);
 
 	if (!fetch)
 		return NULL;
+	fetch->edits = &location->edits;
+	if (unlikely(tfw_edits_divert(fetch->edits)) &&
+	    tfw_edit_destination(&fetch->to, fetch->edits, request)) {
+		tfw_slab_free(&tfw_fetch_slab, fetch);
+		return NULL;
+	}
 	tfw_stream_init(&fetch->origin, owner, &fetch->space);
 	fetch->request = request;
 	fetch->buffer = request->window;
-	fetch->group = group;
+	fetch->mark = mark;
+	fetch->group = location->group->group;
+	fetch->spare = location->backup ? location->backup->group : NULL;
+	if (fetch->spare && tfw_group_is_down(fetch->group) &&
+	    !tfw_group_is_down(fetch->spare))
+		swap(fetch->group, fetch->spare);
 	fetch->server = NULL;
 	fetch->state = TFW_FETCH_WAITING;
 	fetch->failed_connects = 0;
 	fetch->resends = 0;
 	attempt(fetch);
 	return fetch;
+}
+
+/* The request itself keeps the client's URL, which is the cache's. */
+static noinline void send_diverted_head(struct tfw_fetch *fetch)
+{
+	struct tfw_msg head = fetch->request->head;
+
+	head.target = fetch->to.target;
+	head.authority = fetch->to.authority;
+	tfw_stream_send_head(&fetch->origin, &head, &fetch->request->held,
+			     fetch->end_sent);
 }
 
 static void send_head(struct tfw_fetch *fetch)
@@ -56,8 +79,11 @@ static void send_head(struct tfw_fetch *fetch)
 	fetch->replayable = whole && tfw_msg_idempotent(&request->head);
 	fetch->sent_at = tfw_core()->now;
 	tfw_stat_inc(CLIENT_FORWARDED);
-	tfw_stream_send_head(&fetch->origin, &request->head, &request->held,
-			     fetch->end_sent);
+	if (unlikely(tfw_edits_divert(fetch->edits)))
+		send_diverted_head(fetch);
+	else
+		tfw_stream_send_head(&fetch->origin, &request->head, &request->held,
+				     fetch->end_sent);
 }
 
 static void send_body(struct tfw_fetch *fetch)
@@ -74,11 +100,26 @@ static void send_body(struct tfw_fetch *fetch)
 	tfw_buf_clear(&copy);
 
 	if (request->events & TFW_STREAM_END) {
+		if (unlikely(request->trailers))
+			tfw_edit_trailers(fetch->edits, request->trailers);
 		tfw_stream_send_end(origin, request->trailers);
 		fetch->end_sent = true;
 	} else {
 		tfw_stream_want(request, tfw_stream_room(origin, fetch->buffer));
 	}
+}
+
+static bool may_connect_again(struct tfw_fetch *fetch)
+{
+	u32 nr_servers = fetch->group->conf->nr_servers;
+	bool more = ++fetch->failed_connects < min(nr_servers, MAX_CONNECTS);
+
+	if (!fetch->spare || (more && !tfw_group_is_down(fetch->group)))
+		return more;
+	fetch->group = fetch->spare;
+	fetch->spare = NULL;
+	fetch->failed_connects = 0;
+	return true;
 }
 
 /* Counts a failure, and tells whether to try again. */
@@ -90,7 +131,7 @@ static bool may_retry(struct tfw_fetch *fetch)
 	if (origin->status == 503)
 		return false;
 	if (!fetch->head_sent)
-		return ++fetch->failed_connects < min(nr_servers, MAX_CONNECTS);
+		return may_connect_again(fetch);
 	return fetch->replayable && origin->status == 502 &&
 	       !(origin->events & TFW_STREAM_BEGUN) &&
 	       fetch->resends++ < min(nr_servers, MAX_RESENDS);
@@ -108,13 +149,14 @@ static void report(const struct tfw_fetch *fetch)
 static noinline void recover(struct tfw_fetch *fetch)
 {
 	struct tfw_stream *origin = &fetch->origin;
-	bool retry = may_retry(fetch);
+	bool retry;
 
+	if (!(origin->events & TFW_STREAM_OPEN) && origin->status != 503)
+		tfw_server_shun(fetch->server);
+	retry = may_retry(fetch);
 	/* A kept-alive connection that closes under a request is no fault. */
 	if (!retry || !fetch->head_sent)
 		report(fetch);
-	if (!(origin->events & TFW_STREAM_OPEN) && origin->status != 503)
-		tfw_server_shun(fetch->server);
 	if (!retry) {
 		fetch->state = TFW_FETCH_FAILED;
 		return;
@@ -132,6 +174,17 @@ static void refuse_head(struct tfw_fetch *fetch, u16 status, const char *error)
 	report(fetch);
 }
 
+static int forward_head(struct tfw_fetch *fetch)
+{
+	const struct tfw_location_edits *edits = fetch->edits;
+
+	if (unlikely(edits->prefix) &&
+	    tfw_prefix_restore(edits->prefix, &fetch->origin, fetch->request,
+			       fetch->to.authority))
+		return -ENOMEM;
+	return tfw_forward_response(&fetch->origin, edits);
+}
+
 static void take_head(struct tfw_fetch *fetch)
 {
 	struct tfw_stream *origin = &fetch->origin;
@@ -139,7 +192,7 @@ static void take_head(struct tfw_fetch *fetch)
 
 	if (unlikely(!fetch->head_sent || origin->head.status == 101)) {
 		refuse_head(fetch, 502, "it answers what was not asked");
-	} else if (tfw_forward_response(origin)) {
+	} else if (forward_head(fetch)) {
 		refuse_head(fetch, 503, "out of memory");
 	} else if (unlikely(origin->head.status < 200)) {
 		fetch->state = TFW_FETCH_INTERIM;

@@ -114,7 +114,7 @@ static enum tfw_cache_result serve_held(struct tfw_visit *visit,
 
 static enum tfw_cache_result answer(struct tfw_visit *visit, u16 status)
 {
-	tfw_reply(visit->client, status);
+	tfw_reply(visit->request, status);
 	return TFW_CACHE_DONE;
 }
 
@@ -243,18 +243,19 @@ static enum tfw_cache_result await_flight(struct tfw_visit *visit)
 	if (state == TFW_FLIGHT_FAILED || state == TFW_FLIGHT_UNSHARED)
 		return without_response(visit, flight, state == TFW_FLIGHT_FAILED);
 
-	if (visit->leads) {
-		more = flight->stored ? "; stored" : "";
-	} else if (!may_follow(visit, flight)) {
+	if (!visit->leads && !may_follow(visit, flight)) {
 		tfw_reader_leave(&visit->reader);
 		return go_alone(visit);
-	} else if (!suits(visit, flight->entry)) {
+	}
+	if (!visit->leads && !suits(visit, flight->entry)) {
 		tfw_reader_leave(&visit->reader);
 		visit->waited = false;
 		return look_up(visit);
-	} else {
-		tfw_entry_touch(flight->entry);
 	}
+	if (visit->leads)
+		more = flight->stored ? "; stored" : "";
+	else
+		tfw_entry_touch(flight->entry);
 	if (!visit->leads || flight->status == 304)
 		tfw_stat_inc(CLIENT_FROM_CACHE);
 	return serve_held(visit, flight->entry,
@@ -384,15 +385,18 @@ static enum tfw_cache_result forward(struct tfw_visit *visit, const char *why)
 	return TFW_CACHE_FETCH;
 }
 
-enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit,
-					const struct tfw_route *route)
+enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 {
+	const struct tfw_route *route = &visit->request->route;
 	struct tfw_subject *subject = &visit->subject;
 	struct tfw_stream *client = visit->client;
 	const struct tfw_msg *request = &client->head;
 	bool listed = tfw_conf_of(subject)->methods & BIT(request->method);
 
 	subject->location = route->location;
+	subject->by_query = route->by_query;
+	subject->ttl = route->ttl;
+	subject->mark = route->mark;
 	if (unlikely(request->method == TFW_METHOD_PURGE)) {
 		enum tfw_cache_result result = tfw_purge(visit);
 

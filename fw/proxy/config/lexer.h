@@ -55,11 +55,18 @@ int tfw_cfg_lexer_start(struct tfw_cfg_reader *r, u32 size);
 /* Moves r->token on, within the current file. */
 int tfw_cfg_advance(struct tfw_cfg_reader *r);
 
+/* An error of file.h, in words. */
+const char *tfw_cfg_file_fault(int err);
+
 int tfw_cfg_open_main(struct tfw_cfg_reader *r, const char *path);
 /* Enters the first file, if any, of the !include that is r->token. */
 int tfw_cfg_include(struct tfw_cfg_reader *r);
 /* Leaves an included file, for the next one or for the including file. */
 int tfw_cfg_next_file(struct tfw_cfg_reader *r);
 void tfw_cfg_close_files(struct tfw_cfg_reader *r);
+
+/* Reads the file that @name names into @region. A relative path is as in !include. */
+int tfw_cfg_load(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
+		 u32 max, struct tfw_region *region, struct tfw_str *text);
 
 #endif /* TFW_CONFIG_LEXER_H */

@@ -7,7 +7,7 @@
 static void sniff(struct tfw_conn *conn)
 {
 	u32 timeout = tfw_core()->settings->client_header_timeout;
-	u64 deadline = tfw_deadline(conn->heard, timeout);
+	u64 deadline = tfw_conn_patience(conn, tfw_deadline(conn->heard, timeout));
 	char bytes[TFW_HTTP2_PREFACE_LEN];
 	u32 len;
 

@@ -6,6 +6,8 @@
 /* How long a peer that has all of its output may be silent, and may talk. */
 #define LINGER_SILENCE_MS	5000
 #define LINGER_TOTAL_MS		30000
+/* A request that is on its way to a dismissed connection has this long to come. */
+#define LAST_CALL_MS		1000
 /* What the transport may queue ahead of the peer's window. */
 #define MAX_UNSENT		SZ_128K
 
@@ -141,6 +143,44 @@ void tfw_conn_break_clients(bool (*doomed)(const struct tfw_peer *peer, void *ar
 	list_for_each_entry(conn, &tfw_core()->conns, link)
 		if (!(conn->flags & TFW_CONN_ORIGIN) && doomed(&conn->peer, arg))
 			tfw_conn_break(conn);
+}
+
+void tfw_conn_dismiss_clients(bool (*leaving)(const struct tfw_conn *conn))
+{
+	struct tfw_conn *conn;
+
+	list_for_each_entry(conn, &tfw_core()->conns, link) {
+		if (!(conn->flags & TFW_CONN_ORIGIN) && !conn->last_call && leaving(conn)) {
+			conn->last_call = tfw_core()->now + LAST_CALL_MS;
+			tfw_task_yield(&conn->task);
+		}
+		cond_resched();
+	}
+}
+
+void tfw_conn_wake_origins(void)
+{
+	struct tfw_conn *conn;
+
+	list_for_each_entry(conn, &tfw_core()->conns, link)
+		if (conn->flags & TFW_CONN_ORIGIN)
+			tfw_task_yield(&conn->task);
+}
+
+void tfw_conn_detach(struct tfw_conn *conn)
+{
+	tfw_transport_unwatch(conn);
+	tfw_task_cancel(&conn->task);
+	list_del(&conn->link);
+}
+
+void tfw_conn_attach(struct tfw_conn *conn)
+{
+	tfw_task_init(&conn->task, tfw_core(), conn_run);
+	list_add(&conn->link, &tfw_core()->conns);
+	/* The events that it has missed. */
+	conn->flags |= TFW_CONN_READABLE | TFW_CONN_WRITABLE;
+	tfw_transport_watch(conn);
 }
 
 static void release_codec(struct tfw_conn *conn)

@@ -23,6 +23,7 @@ struct tfw_codec {
 struct tfw_peer {
 	struct tfw_addr remote, local;
 	bool secure;
+	bool relayed;		/* a trusted proxy has named @remote */
 	u32 mark;		/* netfilter's, of the last packet or for the next */
 };
 
@@ -56,6 +57,7 @@ struct tfw_conn {
 	u64 progress;			/* TFW_NEVER without a backlog */
 	u64 send_after;			/* set by a transport short of memory */
 	u64 heard, drained;		/* while it has no HTTP codec */
+	u64 last_call;			/* 0, or no request is awaited past it */
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;
 	struct tfw_client *client;	/* where the filter counts it, or NULL */
@@ -77,6 +79,19 @@ void tfw_conn_break(struct tfw_conn *conn);
 /* Breaks each of this core's client connections that @doomed picks. */
 void tfw_conn_break_clients(bool (*doomed)(const struct tfw_peer *peer, void *arg),
 			    void *arg);
+/* Has those that it picks finish their requests, take one more at most, and close. */
+void tfw_conn_dismiss_clients(bool (*leaving)(const struct tfw_conn *conn));
+void tfw_conn_wake_origins(void);
+
+/* Between these an origin's connection, idle and empty, belongs to no core. */
+void tfw_conn_detach(struct tfw_conn *conn);
+void tfw_conn_attach(struct tfw_conn *conn);
+
+/* When to stop waiting for a new request, at @deadline unless it is dismissed. */
+static inline u64 tfw_conn_patience(const struct tfw_conn *conn, u64 deadline)
+{
+	return unlikely(conn->last_call) ? min(conn->last_call, deadline) : deadline;
+}
 
 static inline bool tfw_conn_readable(const struct tfw_conn *conn)
 {

@@ -29,6 +29,10 @@ u32 tfw_transport_unacked(const struct tfw_conn *conn);
 /* A number that changes whenever the peer confirms more. */
 u32 tfw_transport_acked(const struct tfw_conn *conn);
 
+/* Stop and resume the posting of events, so that the task can change cores. */
+void tfw_transport_unwatch(struct tfw_conn *conn);
+void tfw_transport_watch(struct tfw_conn *conn);
+
 void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark);
 void tfw_transport_shutdown(struct tfw_conn *conn);
 /* Cancels the task and frees @conn. */

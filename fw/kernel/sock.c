@@ -29,8 +29,9 @@ int tfw_sockaddr(union tfw_sockaddr *sa, const struct tfw_addr *addr)
 	return sizeof(sa->v6);
 }
 
-static void read_addresses(struct tfw_peer *peer, const struct sock *sk)
+void tfw_socket_ends(const struct socket *socket, struct tfw_peer *peer)
 {
+	const struct sock *sk = socket->sk;
 	struct in6_addr remote, local;
 
 	ipv6_addr_set_v4mapped(sk->sk_daddr, &remote);
@@ -120,7 +121,7 @@ static void start_client(struct tfw_task *task)
 	struct tfw_sock *sock = container_of(task, struct tfw_sock, conn.task);
 	struct tfw_conn *conn = &sock->conn;
 
-	read_addresses(&conn->peer, sock->socket->sk);
+	tfw_socket_ends(sock->socket, &conn->peer);
 	/* That of the SYN, if net.ipv4.tcp_fwmark_accept is set. */
 	conn->peer.mark = READ_ONCE(sock->socket->sk->sk_mark);
 	if (unlikely(tfw_blocklist_bars(&conn->peer.remote) ||
@@ -129,7 +130,7 @@ static void start_client(struct tfw_task *task)
 		return;
 	}
 	tfw_conn_start(conn, TFW_CONN_READABLE | TFW_CONN_WRITABLE);
-	tfw_socket_watch(sock->socket, &sock->wait, task);
+	tfw_transport_watch(conn);
 	tfw_transport_poll(conn);
 	tfw_accept(conn, sock->protocols);
 }
@@ -172,7 +173,7 @@ int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
 	if (mark)
 		tfw_transport_set_mark(&sock->conn, mark);
 	tfw_conn_start(&sock->conn, TFW_CONN_ORIGIN | TFW_CONN_CONNECTING);
-	tfw_socket_watch(socket, &sock->wait, &sock->conn.task);
+	tfw_transport_watch(&sock->conn);
 	err = kernel_connect(socket, &sa.any, tfw_sockaddr(&sa, addr), O_NONBLOCK);
 	if (err && err != -EINPROGRESS)
 		sock->conn.flags |= TFW_CONN_BROKEN;
@@ -223,6 +224,20 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 	return READ_ONCE(tcp_sk(tfw_socket(conn)->sk)->snd_una);
 }
 
+void tfw_transport_watch(struct tfw_conn *conn)
+{
+	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+
+	tfw_socket_watch(sock->socket, &sock->wait, &conn->task);
+}
+
+void tfw_transport_unwatch(struct tfw_conn *conn)
+{
+	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+
+	remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
+}
+
 void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)
 {
 	sock_set_mark(tfw_socket(conn)->sk, mark);
@@ -236,9 +251,7 @@ void tfw_transport_shutdown(struct tfw_conn *conn)
 
 void tfw_transport_close(struct tfw_conn *conn, bool reset)
 {
-	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
-
-	remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
+	tfw_transport_unwatch(conn);
 	tfw_task_cancel(&conn->task);
-	sock_free(sock, reset);
+	sock_free(container_of(conn, struct tfw_sock, conn), reset);
 }

@@ -36,6 +36,9 @@ static inline struct socket *tfw_socket(const struct tfw_conn *conn)
 /* Returns the length. */
 int tfw_sockaddr(union tfw_sockaddr *sa, const struct tfw_addr *addr);
 
+/* The two ends of a connected @socket. */
+void tfw_socket_ends(const struct socket *socket, struct tfw_peer *peer);
+
 /* A socket for @addr's family, with the options that all of ours have. */
 int tfw_socket_create(const struct tfw_addr *addr, struct socket **socket);
 void tfw_socket_reset(struct socket *socket);

@@ -12,6 +12,7 @@
 #include "fw/proxy/filter/blocking_conf.h"
 #include "fw/proxy/filter/edits_conf.h"
 #include "fw/proxy/filter/limits_conf.h"
+#include "fw/proxy/filter/proxies_conf.h"
 #include "fw/proxy/filter/sticky_conf.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
@@ -63,6 +64,7 @@ struct tfw_config {
 	const struct tfw_rules *rules;		/* NULL without an http_chain */
 	struct tfw_limits_conf limits;
 	struct tfw_blocking_conf blocking;
+	struct tfw_proxies_conf proxies;
 	struct tfw_edits_conf edits;
 	struct tfw_sticky_key *sticky_keys;
 	u32 request_buffer;

@@ -24,6 +24,7 @@ struct mock_segment {
 struct mock_peer mock_peers[MOCK_MAX_PEERS];
 unsigned int mock_nr_peers;
 bool mock_no_ipv6;
+u32 mock_protocols = TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2;
 
 static long allocations_before;
 
@@ -46,7 +47,7 @@ static void run_at(u64 now)
 
 static void event(struct mock_peer *peer)
 {
-	if (peer->conn)
+	if (peer->conn && !peer->unwatched)
 		tfw_task_post(&peer->conn->conn.task);
 	run_at(tfw_core()->now);
 }
@@ -129,7 +130,7 @@ struct mock_peer *mock_client_from(const char *address, u32 mark)
 	tfw_addr_parse(&conn->peer.local, TFW_STR("192.0.2.2"), 80);
 	conn->peer.mark = mark;
 	if (tfw_admit_connection(conn)) {
-		tfw_accept(conn, TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2);
+		tfw_accept(conn, mock_protocols);
 	} else {
 		conn->flags |= TFW_CONN_BROKEN;
 		tfw_conn_drop(conn);
@@ -157,6 +158,7 @@ int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
 	*conn = &peer->conn->conn;
 	tfw_transport_set_mark(*conn, mark);
 	(*conn)->peer.remote = *addr;
+	peer->port = addr->port;
 	return 0;
 }
 
@@ -252,6 +254,16 @@ u32 tfw_transport_unacked(const struct tfw_conn *conn)
 u32 tfw_transport_acked(const struct tfw_conn *conn)
 {
 	return peer_of(conn)->got_len;
+}
+
+void tfw_transport_watch(struct tfw_conn *conn)
+{
+	peer_of(conn)->unwatched = false;
+}
+
+void tfw_transport_unwatch(struct tfw_conn *conn)
+{
+	peer_of(conn)->unwatched = true;
 }
 
 void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)

@@ -15,7 +15,8 @@
 struct mock_peer {
 	struct mock_conn *conn;		/* NULL once the proxy has closed it */
 	struct mock_segment *first, **last;
-	bool origin, connected;
+	bool origin, connected, unwatched;
+	u16 port;			/* an origin's */
 	bool fin, rst;			/* sent by the peer */
 	bool got_fin, got_rst;
 	u32 room;			/* bytes that it will still take */
@@ -27,6 +28,8 @@ struct mock_peer {
 extern struct mock_peer mock_peers[MOCK_MAX_PEERS];
 extern unsigned int mock_nr_peers;
 extern bool mock_no_ipv6;
+/* Of the listener that new clients come to. */
+extern u32 mock_protocols;
 
 void mock_start(const char *config);
 void mock_reload(const char *config);

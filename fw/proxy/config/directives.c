@@ -23,9 +23,7 @@
 
 const struct tfw_directive tfw_directives[] = {
 	/* Clients */
-	{ "listen", G, "PORT|ADDR [proto=P]", VALUES(1, 1), .repeats = true,
-	  .attrs = WORDS("proto"), .unsupported = WORDS("proxy_protocol"),
-	  .read = tfw_cfg_listen },
+#include "fw/proxy/config/rows/listen.h"
 	{ "keepalive_timeout", G, TIMEOUT, .preset = "75s",
 	  CONFIG(settings.keepalive_timeout) },
 	{ "client_send_timeout", G, TIMEOUT, .preset = "60s",
@@ -99,7 +97,6 @@ const struct tfw_directive tfw_directives[] = {
 	/* Not supported: clients */
 	{ "client_ws_timeout", G },
 	{ "client_mem", G },
-	{ "trusted_proxies", G },
 
 	/* Not supported: balancing and health */
 	{ "sched", G | S },

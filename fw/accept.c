@@ -35,7 +35,9 @@ void tfw_accept(struct tfw_conn *conn, u32 protocols)
 {
 	int err = 0;
 
-	if (protocols == TFW_PROTO_HTTP1) {
+	if (unlikely(protocols & TFW_PROTO_RELAYED)) {
+		err = tfw_relay_accept(conn, protocols & ~TFW_PROTO_RELAYED);
+	} else if (protocols == TFW_PROTO_HTTP1) {
 		err = tfw_http1_accept(conn);
 	} else if (protocols == TFW_PROTO_HTTP2) {
 		err = tfw_http2_accept(conn);

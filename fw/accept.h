@@ -9,8 +9,16 @@ struct tfw_conn;
 
 #define TFW_PROTO_HTTP1		BIT(0)
 #define TFW_PROTO_HTTP2		BIT(1)
+/* A header of the PROXY protocol comes first. */
+#define TFW_PROTO_RELAYED	BIT(7)
 
 /* With both protocols the first bytes decide. May drop @conn. */
 void tfw_accept(struct tfw_conn *conn, u32 protocols);
+
+/*
+ * The proxy supplies this: a codec that reads the PROXY header, and then calls
+ * tfw_accept() with @protocols. Returns 0 or -ENOMEM.
+ */
+int tfw_relay_accept(struct tfw_conn *conn, u32 protocols);
 
 #endif /* TFW_ACCEPT_H */

@@ -12,6 +12,8 @@
 	X(NO_VHOST, "no_vhost", false)					\
 	X(NO_RULE, "no_rule", false)					\
 	X(PURGE, "cache_purge_acl", false)				\
+	X(PROXY_PROTOCOL, "proxy_protocol", false)			\
+	X(BLOCKED, "blocked", true)					\
 	X(RULE, "rule", true)						\
 	X(REQUEST_RATE, "request_rate", true)				\
 	X(REQUEST_BURST, "request_burst", true)				\

@@ -20,6 +20,13 @@ bool tfw_transport_silent(struct tfw_conn *conn);
 
 /* Adds to the input. Clears READABLE when it took all, and sets EOF and CUT. */
 void tfw_transport_recv(struct tfw_conn *conn, u32 budget);
+/*
+ * Copies up to @len bytes that have not been received, and leaves them there.
+ * Returns how many; with none it clears READABLE, or sets EOF or BROKEN.
+ */
+u32 tfw_transport_peek(struct tfw_conn *conn, void *to, u32 len);
+/* Discards exactly @len of the bytes that were peeked at, or sets BROKEN. */
+void tfw_transport_skip(struct tfw_conn *conn, u32 len);
 /* Takes from the output. Clears WRITABLE when it is full, or sets BROKEN. */
 void tfw_transport_send(struct tfw_conn *conn);
 

@@ -94,6 +94,19 @@ int tfw_addr_parse(struct tfw_addr *addr, struct tfw_str text, u16 default_port)
 	return p == end || parse_port(&addr->port, p, end) ? 0 : -EINVAL;
 }
 
+int tfw_addr_parse_ip(struct tfw_addr *addr, struct tfw_str text)
+{
+	const char *end;
+
+	if (!text.len)
+		return -EINVAL;
+	end = text.data + text.len;
+	*addr = tfw_addr_any_v4(0);
+	if (memchr(text.data, ':', text.len))
+		return parse_v6(addr->ip, text.data, end) ? 0 : -EINVAL;
+	return parse_v4(addr->ip + 12, text.data, end) ? 0 : -EINVAL;
+}
+
 static u32 format_v4(const u8 *ip, char *text)
 {
 	char *p = text;

@@ -32,6 +32,8 @@ static inline struct tfw_addr tfw_addr_any_v4(u16 port)
 
 /* Reads "1.2.3.4[:PORT]" or "[v6][:PORT]". Returns 0 or -EINVAL. */
 int tfw_addr_parse(struct tfw_addr *addr, struct tfw_str text, u16 default_port);
+/* Reads "1.2.3.4" or "::1" alone, and gives it port 0. Returns 0 or -EINVAL. */
+int tfw_addr_parse_ip(struct tfw_addr *addr, struct tfw_str text);
 
 /* Write "1.2.3.4" or "::1" (RFC 5952) and a NUL, and return the length. */
 u32 tfw_addr_format_ip(const struct tfw_addr *addr, char *text);

@@ -13,16 +13,8 @@ struct tfw_addr_range {
 
 static int parse_ip(struct tfw_addr *addr, struct tfw_str text)
 {
-	char bracketed[TFW_ADDR_TEXT_MAX];
-
-	if (!text.len || text.len > sizeof(bracketed) - 2)
-		return -EINVAL;
-	if (text.data[0] != '[' && memchr(text.data, ':', text.len)) {
-		bracketed[0] = '[';
-		memcpy(bracketed + 1, text.data, text.len);
-		bracketed[text.len + 1] = ']';
-		text = tfw_str(bracketed, text.len + 2);
-	}
+	if (!text.len || text.data[0] != '[')
+		return tfw_addr_parse_ip(addr, text);
 	return tfw_addr_parse(addr, text, 0) || addr->port ? -EINVAL : 0;
 }
 

@@ -88,7 +88,7 @@ static void complain(const struct tfw_block_reader *reader, int err)
 
 	tfw_text_escape(line, sizeof(line), tfw_str(reader->line, reader->len));
 	if (err == -EPERM)
-		tfw_warn("/proc/tempesta/blocked: line %llu: \"%s\": skipped, as it is in never_block",
+		tfw_warn("/proc/tempesta/blocked: line %llu: \"%s\": skipped, as it is in never_block or trusted_proxies",
 			 reader->number, line);
 	else
 		tfw_error("/proc/tempesta/blocked: line %llu: \"%s\": %s", reader->number,

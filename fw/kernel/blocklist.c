@@ -88,8 +88,7 @@ int tfw_block_client(const struct tfw_block *block)
 	return err;
 }
 
-/* It was in the accept queue when its client was blocked, or came through NAT. */
-bool tfw_blocklist_bars(const struct tfw_addr *client)
+bool tfw_is_blocked(const struct tfw_addr *client)
 {
 	bool blocked;
 
@@ -164,7 +163,7 @@ void tfw_blocklist_commit(const struct tfw_config *config)
 	was_read = locked(config) && locked(table);
 	rcu_assign_pointer(tfw_blocklist.config, config);
 	tfw_drop_watch(config);
-	/* never_block may have shrunk. */
+	/* never_block or trusted_proxies may have shrunk. */
 	has_unswept = true;
 	settle();
 	if (was_read)
@@ -177,7 +176,7 @@ static int add(const struct tfw_block_command *command)
 	const struct tfw_config *config = locked(config);
 	struct tfw_block block;
 
-	if (config && tfw_addr_set_has(&config->blocking.never, &command->addr))
+	if (config && tfw_never_blocked(config, &command->addr))
 		return -EPERM;
 	block = tfw_block_of(&command->addr, TFW_BLOCK_BY_OPERATOR, tfw_now(),
 			     command->ms);

@@ -12,7 +12,7 @@
 #ifndef TFW_BLOCKLIST_H
 #define TFW_BLOCKLIST_H
 
-#include "fw/proxy/config.h"
+#include "fw/proxy/filter/block.h"
 #include "fw/proxy/filter/block_command.h"
 
 struct tfw_blocklist {
@@ -28,7 +28,6 @@ static __always_inline const struct tfw_block *
 tfw_blocklist_find(const struct tfw_addr *client, u64 now)
 {
 	const struct tfw_block_table *table = rcu_dereference(tfw_blocklist.table);
-	const struct tfw_addr_set *never;
 	const struct tfw_config *config;
 	const struct tfw_block *block;
 
@@ -37,16 +36,10 @@ tfw_blocklist_find(const struct tfw_addr *client, u64 now)
 		return NULL;
 	/* It may lie in a blocked /64, or have been exempted since. */
 	config = rcu_dereference(tfw_blocklist.config);
-	if (!config)
-		return NULL;
-	never = &config->blocking.never;
-	if ((never->v4.nr || never->v6.nr) && tfw_addr_set_has(never, client))
-		return NULL;
-	return block;
+	return config && !tfw_never_blocked(config, client) ? block : NULL;
 }
 
-/* These two never sleep. The first is for a new connection, on a core. */
-bool tfw_blocklist_bars(const struct tfw_addr *client);
+/* Never sleeps. */
 u32 tfw_blocklist_size(void);
 
 /* The workers run from the first to the second. */
@@ -58,7 +51,7 @@ int tfw_blocklist_prepare(const struct tfw_config *config);
 /* Uses @config, or NULL, until the next call has returned. */
 void tfw_blocklist_commit(const struct tfw_config *config);
 
-/* Returns 0, -ENOSPC, -ENOMEM, or -EPERM for an address in never_block. */
+/* Returns 0, -ENOSPC, -ENOMEM, or -EPERM for an address that is never blocked. */
 int tfw_blocklist_apply(const struct tfw_block_command *command);
 /* Follows a run of commands, and puts them into effect. */
 void tfw_blocklist_settle(void);

@@ -104,3 +104,32 @@ void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
 	}
 	release_sock(sk);
 }
+
+static int read_bytes(struct tfw_conn *conn, void *to, u32 len, int flags)
+{
+	struct kvec vec = { .iov_base = to, .iov_len = len };
+	struct msghdr msg = {};
+
+	return kernel_recvmsg(tfw_socket(conn), &msg, &vec, 1, len, flags | MSG_DONTWAIT);
+}
+
+u32 tfw_transport_peek(struct tfw_conn *conn, void *to, u32 len)
+{
+	int ret = read_bytes(conn, to, len, MSG_PEEK);
+
+	if (ret > 0)
+		return ret;
+	conn->flags &= ~TFW_CONN_READABLE;
+	if (!ret)
+		conn->flags |= TFW_CONN_EOF;
+	else if (ret != -EAGAIN)
+		conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT;
+	return 0;
+}
+
+void tfw_transport_skip(struct tfw_conn *conn, u32 len)
+{
+	/* With MSG_TRUNC, TCP copies nothing. */
+	if (read_bytes(conn, NULL, len, MSG_TRUNC) != len)
+		conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT;
+}

@@ -4,9 +4,9 @@
 #include <net/tcp.h>
 
 #include "fw/accept.h"
-#include "fw/kernel/blocklist.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/sock.h"
+#include "fw/proxy/filter/block.h"
 #include "fw/proxy/filter/limits.h"
 
 /* The kernel's own memory for a connection, which counts against our limit. */
@@ -124,7 +124,8 @@ static void start_client(struct tfw_task *task)
 	tfw_socket_ends(sock->socket, &conn->peer);
 	/* That of the SYN, if net.ipv4.tcp_fwmark_accept is set. */
 	conn->peer.mark = READ_ONCE(sock->socket->sk->sk_mark);
-	if (unlikely(tfw_blocklist_bars(&conn->peer.remote) ||
+	/* It may have been in the accept queue at a block, or have come through NAT. */
+	if (unlikely(tfw_is_blocked(&conn->peer.remote) ||
 		     !tfw_admit_connection(conn))) {
 		sock_free(sock, true);
 		return;

@@ -41,10 +41,33 @@ int tfw_forward_scrub(struct tfw_stream *client)
 	return likely(head->authority.len) ? 0 : supply_authority(client);
 }
 
+int tfw_forward_chain(struct tfw_stream *client, const struct tfw_addr *hop,
+		      bool trusted)
+{
+	struct tfw_msg *head = &client->head;
+	u32 room = tfw_msg_values_len(head, TFW_FIELD_X_FORWARDED_FOR) + head->nr_fields;
+	char *start = tfw_arena_alloc(&client->arena, room + TFW_ADDR_TEXT_MAX), *p = start;
+	struct tfw_field *f;
+
+	if (!start)
+		return -ENOMEM;
+	tfw_for_each_field(f, head) {
+		if (!trusted || f->id != TFW_FIELD_X_FORWARDED_FOR || !f->value_len)
+			continue;
+		p = tfw_str_put(tfw_str_put(p, tfw_field_value(f)), TFW_STR(", "));
+		f->flags |= TFW_FIELD_DROPPED;
+	}
+	p += tfw_addr_format_ip(hop, p);
+	return add(client, X_FORWARDED_FOR, "X-Forwarded-For", tfw_str(start, p - start));
+}
+
 static int add_for(struct tfw_stream *client)
 {
-	char *ip = tfw_arena_alloc(&client->arena, TFW_ADDR_TEXT_MAX);
+	char *ip;
 
+	if (unlikely(client->peer.relayed))
+		return 0;
+	ip = tfw_arena_alloc(&client->arena, TFW_ADDR_TEXT_MAX);
 	if (!ip)
 		return -ENOMEM;
 	return add(client, X_FORWARDED_FOR, "X-Forwarded-For",

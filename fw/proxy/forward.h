@@ -11,6 +11,12 @@
 
 /* Leaves a request as an origin would see it, less what the proxy adds. */
 int tfw_forward_scrub(struct tfw_stream *client);
+/*
+ * Adds X-Forwarded-For, as one field that ends in @hop, to a relayed request:
+ * tfw_forward_request() will not. With @trusted, what @hop sent goes before it.
+ */
+int tfw_forward_chain(struct tfw_stream *client, const struct tfw_addr *hop,
+		      bool trusted);
 int tfw_forward_request(struct tfw_stream *client,
 			const struct tfw_location_edits *edits);
 int tfw_forward_response(struct tfw_stream *origin,

@@ -162,6 +162,12 @@ int tfw_cfg_never_block(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *en
 	return tfw_cfg_addr_set(r, entry, &r->config->blocking.never);
 }
 
+int tfw_cfg_trusted_proxies(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	r->config->proxies.used = true;
+	return tfw_cfg_addr_set(r, entry, &r->config->proxies.trusted);
+}
+
 int tfw_cfg_finish_blocking(struct tfw_cfg_reader *r)
 {
 	if (r->config->blocking.only_logs)

@@ -53,6 +53,20 @@ static int read_proto(struct tfw_cfg_reader *r, const struct tfw_cfg_token *prot
 			    tfw_cfg_quote(r, proto->text));
 }
 
+static int read_flag(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
+		     u32 *protocols)
+{
+	const struct tfw_cfg_token *flag = entry->values + 1;
+
+	if (entry->nr_values < 2)
+		return 0;
+	*protocols |= TFW_PROTO_RELAYED;
+	if (tfw_text_is(flag->text, "proxy_protocol"))
+		return 0;
+	return tfw_cfg_fail(r, &flag->place, "unexpected %s; the syntax is: listen %s;",
+			    tfw_cfg_quote(r, flag->text), entry->directive->syntax);
+}
+
 int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 {
 	const struct tfw_cfg_token *value = entry->values;
@@ -62,7 +76,8 @@ int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 	int err;
 
 	err = tfw_cfg_port_or_addr(r, value, &addr) ?:
-	      read_proto(r, tfw_cfg_attr(entry, "proto"), &protocols);
+	      read_proto(r, tfw_cfg_attr(entry, "proto"), &protocols) ?:
+	      read_flag(r, entry, &protocols);
 	if (err)
 		return err;
 	first = tfw_dict_find(&r->listens, key_of(&addr));
@@ -115,6 +130,17 @@ static int check_loop(struct tfw_cfg_reader *r,
 					    tfw_cfg_where(r, &listen->place));
 }
 
+static int check_relays(struct tfw_cfg_reader *r)
+{
+	const struct tfw_listen_conf *listen;
+
+	list_for_each_entry(listen, &r->config->listens, link)
+		if (listen->protocols & TFW_PROTO_RELAYED && !r->config->proxies.used)
+			return tfw_cfg_fail(r, &listen->place,
+					    "proxy_protocol needs \"trusted_proxies\", to say who may send the header");
+	return 0;
+}
+
 int tfw_cfg_finish_listens(struct tfw_cfg_reader *r)
 {
 	struct tfw_addr any = tfw_addr_any_v4(TFW_CFG_DEFAULT_PORT);
@@ -128,5 +154,5 @@ int tfw_cfg_finish_listens(struct tfw_cfg_reader *r)
 	list_for_each_entry(group, &r->config->groups, link)
 		for (i = 0; !err && i < group->nr_servers; i++)
 			err = check_loop(r, &group->servers[i], implied);
-	return err;
+	return err ?: check_relays(r);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/filter/limits.h"
+#include "fw/proxy/filter/proxies.h"
 #include "fw/proxy/generation.h"
 
 bool tfw_admit_connection(struct tfw_conn *conn)
@@ -8,7 +9,7 @@ bool tfw_admit_connection(struct tfw_conn *conn)
 	const struct tfw_limits_conf *conf = &config->limits;
 	struct tfw_refusal refusal = {};
 
-	if (!conf->clients)
+	if (!conf->clients || tfw_is_trusted(&config->proxies, &conn->peer.remote))
 		return true;
 	conn->client = tfw_client_open(conf->clients, &conn->peer.remote);
 	if (__tfw_is_whitelisted(conf, conn->peer.mark))
@@ -44,7 +45,7 @@ enum tfw_verdict tfw_limit_rate(struct tfw_request *request,
 	bool burst;
 	u32 wait;
 
-	if (!limit->meter.rate && !limit->meter.burst)
+	if ((!limit->meter.rate && !limit->meter.burst) || tfw_is_proxys_own(request))
 		return TFW_PASS;
 	excess = tfw_clients_count(request->config->limits.clients,
 				   &request->client->peer.remote, &limit->meter,
@@ -65,7 +66,7 @@ enum tfw_verdict tfw_limit_banned(struct tfw_request *request)
 	const struct tfw_status_limit *limit;
 	u64 id;
 
-	if (!conf->status_limits.nr_items)
+	if (!conf->status_limits.nr_items || tfw_is_proxys_own(request))
 		return TFW_PASS;
 	id = tfw_clients_banned(conf->clients, &request->client->peer.remote);
 	if (likely(!id))
@@ -88,7 +89,7 @@ void __tfw_limit_response(struct tfw_request *request, u16 status)
 		request->route.location->limits.own->statuses;
 
 	if (limit && status < TFW_STATUS_END && test_bit(status, limit->statuses) &&
-	    !tfw_is_whitelisted(request))
+	    !tfw_is_whitelisted(request) && !tfw_is_proxys_own(request))
 		tfw_clients_strike(request->config->limits.clients,
 				   &request->client->peer.remote, &limit->meter);
 }

@@ -6,7 +6,15 @@
 #include "lib/addr_set.h"
 
 struct tfw_proxies_conf {
+	bool used;
 	struct tfw_addr_set trusted;
 };
+
+/* Any context. */
+static inline bool tfw_is_trusted(const struct tfw_proxies_conf *conf,
+				  const struct tfw_addr *addr)
+{
+	return unlikely(conf->used) && tfw_addr_set_has(&conf->trusted, addr);
+}
 
 #endif /* TFW_PROXIES_CONF_H */

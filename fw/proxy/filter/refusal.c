@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/filter/block.h"
+#include "fw/proxy/filter/proxies.h"
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
 #include "lib/log.h"
@@ -26,6 +27,7 @@ struct sentence {
 	const struct tfw_refusal *refusal;
 	const struct tfw_addr *client;
 	bool of_request;
+	bool shared;		/* its connection, which is then kept */
 	bool passes;
 	bool drops;
 	bool blocks;
@@ -108,21 +110,23 @@ static bool earns_block(const struct tfw_blocking_conf *conf, enum tfw_reason re
 {
 	const struct tfw_place *timeout = timeout_place(conf, reason);
 
-	return is_attack[reason] && (!timeout || timeout->file);
+	return is_attack[reason] && reason != TFW_REASON_BLOCKED &&
+	       (!timeout || timeout->file);
 }
 
-static noinline bool block_client(const struct tfw_blocking_conf *conf,
+static noinline bool block_client(const struct tfw_config *config,
 				  const struct sentence *s)
 {
+	const struct tfw_blocking_conf *conf = &config->blocking;
 	struct tfw_block block;
 	int err;
 
 	if (conf->only_logs || !earns_block(conf, s->refusal->reason) ||
-	    tfw_addr_set_has(&conf->never, s->client))
+	    tfw_never_blocked(config, s->client))
 		return false;
 	block = tfw_block_of(s->client, s->refusal->reason, tfw_core()->now,
 			     conf->ip_block);
-	if (s->of_request && !s->drops)
+	if (s->of_request && !s->drops && !s->shared)
 		block.spared_port = s->client->port;
 	err = tfw_block_client(&block);
 	if (err == -ENOSPC)
@@ -132,20 +136,21 @@ static noinline bool block_client(const struct tfw_blocking_conf *conf,
 	return !err || err == -EEXIST;
 }
 
-static void pass_sentence(const struct tfw_blocking_conf *conf, struct sentence *s)
+static void pass_sentence(const struct tfw_config *config, struct sentence *s)
 {
+	const struct tfw_blocking_conf *conf = &config->blocking;
 	enum tfw_reason reason = s->refusal->reason;
 	const struct tfw_block_action *action = is_attack[reason] ? &conf->attack :
 								    &conf->error;
 
 	tfw_core()->refusals[reason]++;
-	s->drops = action->drop;
-	s->blocks = conf->ip_block && block_client(conf, s);
+	s->drops = action->drop && !s->shared;
+	s->blocks = conf->ip_block && block_client(config, s);
 	if (!action->nolog && may_log(reason))
 		report(conf, s);
 }
 
-/* Some requests have nowhere to go, and a purge is not for trying out. */
+/* Some requests have nowhere to go, and the last three are not for trying out. */
 static bool could_pass(enum tfw_reason reason)
 {
 	switch (reason) {
@@ -154,6 +159,8 @@ static bool could_pass(enum tfw_reason reason)
 	case TFW_REASON_NO_VHOST:
 	case TFW_REASON_NO_RULE:
 	case TFW_REASON_PURGE:
+	case TFW_REASON_PROXY_PROTOCOL:
+	case TFW_REASON_BLOCKED:
 		return false;
 	default:
 		return true;
@@ -168,17 +175,18 @@ enum tfw_verdict tfw_refuse_request(struct tfw_request *request,
 	bool failed = client->events & TFW_STREAM_FAILED;
 	struct sentence s = {
 		.refusal = refusal, .client = &client->peer.remote, .of_request = true,
+		.shared = tfw_shares_connection(request),
 		.passes = conf->only_logs && could_pass(refusal->reason) &&
 			  (!failed || !refusal->status),
 	};
 
-	pass_sentence(conf, &s);
+	pass_sentence(request->config, &s);
 	if (s.passes)
 		return TFW_PASS;
 	/* A request that failed in its codec was counted there. */
 	if (!failed)
 		tfw_stat_inc(CLIENT_FILTERED);
-	if (s.drops || s.blocks)
+	if (s.drops || (s.blocks && !s.shared))
 		tfw_stream_hang_up(client, s.drops);
 	if (!s.drops && refusal->status)
 		tfw_send_reply(request, &(struct tfw_reply){
@@ -192,9 +200,9 @@ bool tfw_refuse_connection(const struct tfw_config *config,
 {
 	struct sentence s = {
 		.refusal = refusal, .client = &peer->remote,
-		.passes = config->blocking.only_logs,
+		.passes = config->blocking.only_logs && could_pass(refusal->reason),
 	};
 
-	pass_sentence(&config->blocking, &s);
+	pass_sentence(config, &s);
 	return !s.passes;
 }

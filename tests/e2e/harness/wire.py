@@ -15,6 +15,8 @@ from contextlib import suppress
 from harness.message import KB, Closed, Request, Response, Truncated
 from harness.waiting import DEADLINE
 
+TCP_CLOSE = 7
+
 _TOKEN = r"[-!#$%&'*+.^_`|~0-9A-Za-z]+"
 _TEXT = r"[^\x00-\x08\x0a-\x1f\x7f]*"
 _FIELD = re.compile(rf"({_TOKEN}):({_TEXT})")
@@ -70,8 +72,13 @@ class Wire:
             self.sock.shutdown(socket.SHUT_RDWR)
         self.sock.close()
 
-    def unacknowledged(self):
-        """Bytes sent that the peer's TCP has not yet confirmed."""
+    def in_flight(self):
+        """Bytes sent that the peer's TCP may yet confirm.
+
+        A reset confirms nothing, and leaves the kernel's count standing for good.
+        """
+        if self.sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1)[0] == TCP_CLOSE:
+            return 0
         return struct.unpack("i", fcntl.ioctl(self.sock, termios.TIOCOUTQ, bytes(4)))[0]
 
     def reset(self):

@@ -125,13 +125,15 @@ def test_trailers_that_wait_for_window_are_overtaken_safely(peer, origin):
 
 def test_long_blocks_are_continued_both_ways(peer, origin):
     fields = [(f"x-{n}", pattern(5 * KB, n).hex()) for n in range(4)]
+    # A name from the head would be refused in the trailers.
+    late = [("x-late", pattern(5 * KB, 4).hex())]
     number = next(peer.ids)
     peer.send(headers(number, request("POST", "/", fields), end=False, size=1000))
-    peer.send(data(number, b"body"), headers(number, fields[:1], size=1000))
+    peer.send(data(number, b"body"), headers(number, late, size=1000))
 
     exchange = origin.next()
     assert [(name, exchange.request[name]) for name, _ in fields] == fields
-    assert exchange.request.trailers == fields[:1]
+    assert exchange.request.trailers == late
     exchange.start(fields=fields)
     exchange.end(fields[:3])
 

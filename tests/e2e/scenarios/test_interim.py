@@ -115,7 +115,7 @@ def test_an_early_answer_survives_the_reset_that_follows_it(client, origin, back
     exchange.start(413, framing="length", length=9)
     exchange.write(b"too large")
     # On a NIC with several queues the reset could overtake the answer.
-    until(lambda: not exchange.connection.unacknowledged(), "the answer arrives")
+    until(lambda: not exchange.connection.in_flight(), "the answer arrives")
     exchange.reset()
 
     response = stream.response()

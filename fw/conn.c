@@ -6,8 +6,6 @@
 /* How long a peer that has all of its output may be silent, and may talk. */
 #define LINGER_SILENCE_MS	5000
 #define LINGER_TOTAL_MS		30000
-/* A request that is on its way to a dismissed connection has this long to come. */
-#define LAST_CALL_MS		1000
 /* What the transport may queue ahead of the peer's window. */
 #define MAX_UNSENT		SZ_128K
 
@@ -151,7 +149,7 @@ void tfw_conn_dismiss_clients(bool (*leaving)(const struct tfw_conn *conn))
 
 	list_for_each_entry(conn, &tfw_core()->conns, link) {
 		if (!(conn->flags & TFW_CONN_ORIGIN) && !conn->last_call && leaving(conn)) {
-			conn->last_call = tfw_core()->now + LAST_CALL_MS;
+			conn->last_call = tfw_core()->now + TFW_LAST_CALL_MS;
 			tfw_task_yield(&conn->task);
 		}
 		cond_resched();

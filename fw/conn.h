@@ -11,6 +11,9 @@
 #include "fw/task.h"
 #include "lib/addr.h"
 
+/* A request that is on its way to a dismissed connection has this long to come. */
+#define TFW_LAST_CALL_MS	1000
+
 struct tfw_conn;
 
 struct tfw_codec {

@@ -48,6 +48,7 @@ struct tfw_core {
 	unsigned int nr_abandoned;	/* fetches for the cache, by their clients */
 	u64 stats[TFW_NR_STATS];
 	u64 refusals[TFW_NR_REASONS];
+	u64 statuses[TFW_NR_STATUSES];	/* of responses to clients */
 	s64 date_time;
 	char date[TFW_DATE_LEN + 1];
 	struct tfw_histogram response_time;

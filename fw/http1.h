@@ -21,10 +21,17 @@ struct tfw_pool {
 	struct list_head idle;		/* the most recently used first */
 	u32 nr_idle;
 	u32 keep;			/* any more soon close */
+	u64 closes_at;			/* even those in use; or TFW_NEVER */
 };
 
-void tfw_pool_init(struct tfw_pool *pool, u32 keep);
+void tfw_pool_init(struct tfw_pool *pool);
 void tfw_pool_drain(struct tfw_pool *pool);
+
+/* Takes the newest idle connection, or NULL, off its core, for any core to be given. */
+struct tfw_conn *tfw_pool_take(struct tfw_pool *pool);
+void tfw_pool_give(struct tfw_pool *pool, struct tfw_conn *conn);
+/* Whether one that was taken is to be closed. Never sleeps. */
+bool tfw_pool_is_spent(struct tfw_conn *conn, bool surplus);
 
 /*
  * Give @stream an idle connection, if there is one, or a new one. It may send
@@ -35,5 +42,8 @@ bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
 void tfw_pool_connect(struct tfw_pool *pool, struct tfw_stream *stream,
 		      u32 timeout, const struct tfw_addr *addr,
 		      u32 connect_timeout);
+
+/* Sends a whole request as it is, on a new connection, which is not kept. */
+void tfw_http1_send_raw(struct tfw_stream *stream, struct tfw_str request);
 
 #endif /* TFW_HTTP1_H */

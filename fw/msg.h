@@ -117,6 +117,8 @@ struct tfw_field {
 #define TFW_MSG_ABSOLUTE	BIT(7)
 /* Expect asks for something other than 100-continue. */
 #define TFW_MSG_EXPECTS_OTHER	BIT(8)
+/* The request's Upgrade goes on to the origin. */
+#define TFW_MSG_OFFERS		BIT(9)
 
 struct tfw_msg {
 	struct tfw_field *fields;

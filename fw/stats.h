@@ -6,6 +6,10 @@
 #ifndef TFW_STATS_H
 #define TFW_STATS_H
 
+/* The statuses that are counted. */
+#define TFW_FIRST_STATUS	100
+#define TFW_NR_STATUSES		500
+
 #define TFW_STATS(X)							\
 	X(CACHE_HITS, "Cache hits")					\
 	X(CACHE_MISSES, "Cache misses")					\

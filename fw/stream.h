@@ -43,6 +43,7 @@ struct tfw_stream_ops {
 			 const struct tfw_msg *trailers);
 	void (*resume)(struct tfw_stream *stream);
 	void (*hang_up)(struct tfw_stream *stream, bool at_once);
+	void (*upgrade)(struct tfw_stream *stream);
 	struct tfw_conn *(*conn)(const struct tfw_stream *stream);
 	void (*close)(struct tfw_stream *stream);
 };
@@ -157,6 +158,15 @@ static inline void tfw_stream_want(struct tfw_stream *stream, u32 window)
 static inline void tfw_stream_hang_up(struct tfw_stream *stream, bool at_once)
 {
 	stream->ops->hang_up(stream, at_once);
+}
+
+/*
+ * Follows a 101, on a stream that has the operation and is not reset. From then on
+ * its connection's bytes are an endless body each way, whose end is a half-close.
+ */
+static inline void tfw_stream_upgrade(struct tfw_stream *stream)
+{
+	stream->ops->upgrade(stream);
 }
 
 /* A client's connection, or NULL if the codec has let go. */

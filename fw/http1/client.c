@@ -37,7 +37,7 @@ static void write_framing(struct tfw_http1 *h1, struct tfw_gather *g,
 	}
 
 	/* Where the request has not ended, the next cannot be found. */
-	if (h1->rx != TFW_RX_DONE)
+	if (h1->rx != TFW_RX_DONE || (unlikely(h1->conn->last_call) && !h1->conn->in.len))
 		h1->keep_alive = false;
 	if (!h1->keep_alive)
 		tfw_gather_literal(g, "Connection: close\r\n");
@@ -112,6 +112,7 @@ static const struct tfw_stream_ops stream_ops = {
 	.send_end	= tfw_http1_send_end,
 	.resume		= tfw_http1_resume,
 	.hang_up	= hang_up,
+	.upgrade	= tfw_http1_upgrade,
 	.conn		= conn_of_stream,
 	.close		= close_stream,
 };
@@ -191,12 +192,22 @@ static void read_request(struct tfw_http1 *h1)
 		fail(h1, 400, "the request is cut short");
 }
 
+/* A client that was told to keep a dismissed connection gets its last call too. */
+static u64 idle_deadline(struct tfw_http1 *h1)
+{
+	u64 deadline = tfw_http1_await(h1, h1->timeout);
+
+	if (likely(!h1->conn->last_call))
+		return deadline;
+	return min(deadline, max(h1->conn->last_call, h1->since + TFW_LAST_CALL_MS));
+}
+
 static u64 input_deadline(struct tfw_http1 *h1)
 {
 	const struct tfw_settings *settings = tfw_core()->settings;
 
 	if (h1->rx == TFW_RX_IDLE && !tfw_conn_backlogged(h1->conn))
-		return tfw_http1_await(h1, h1->timeout);
+		return idle_deadline(h1);
 	if (h1->rx == TFW_RX_HEAD)
 		return tfw_http1_await(h1, settings->client_header_timeout);
 	if (tfw_http1_in_body(h1) && !(h1->stream->events & TFW_STREAM_STALLED))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the two roles of the HTTP/1 codec share. The connection owns it. */
+/* What the three roles of the HTTP/1 codec share. The connection owns it. */
 #ifndef TFW_HTTP1_INTERNAL_H
 #define TFW_HTTP1_INTERNAL_H
 
@@ -40,7 +40,7 @@ struct tfw_http1 {
 
 	/* Towards an origin. */
 	u8 method;
-	struct tfw_pool *pool;
+	struct tfw_pool *pool;	/* NULL towards a client */
 	struct list_head idle;
 };
 
@@ -107,5 +107,6 @@ void tfw_http1_send_data(struct tfw_stream *stream, struct tfw_buf *data);
 void tfw_http1_send_end(struct tfw_stream *stream,
 			const struct tfw_msg *trailers);
 void tfw_http1_resume(struct tfw_stream *stream);
+void tfw_http1_upgrade(struct tfw_stream *stream);
 
 #endif /* TFW_HTTP1_INTERNAL_H */

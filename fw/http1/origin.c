@@ -59,6 +59,23 @@ static void send_head(struct tfw_stream *stream, const struct tfw_msg *head,
 	tfw_http1_queued(h1, tfw_gather_end(&g));
 }
 
+void tfw_http1_send_raw(struct tfw_stream *stream, struct tfw_str request)
+{
+	struct tfw_http1 *h1 = stream->codec;
+
+	if (tfw_str_iprefix(request, TFW_STR("head ")))
+		h1->method = TFW_METHOD_HEAD;
+	h1->tx = TFW_TX_DONE;
+	tfw_http1_queued(h1, tfw_buf_add_copy(&h1->conn->out, request.data, request.len));
+}
+
+static void park(struct tfw_http1 *h1)
+{
+	list_add(&h1->idle, &h1->pool->idle);
+	h1->pool->nr_idle++;
+	tfw_task_set_deadline(&h1->conn->task, h1->since + SURPLUS_MS);
+}
+
 static void unpark(struct tfw_http1 *h1)
 {
 	list_del(&h1->idle);
@@ -89,10 +106,8 @@ static void close_stream(struct tfw_stream *stream)
 	}
 	h1->rx = TFW_RX_IDLE;
 	h1->since = tfw_core()->now;
-	list_add(&h1->idle, &h1->pool->idle);
-	h1->pool->nr_idle++;
 	tfw_stat_inc(SERVER_IDLE);
-	tfw_task_set_deadline(&conn->task, h1->since + SURPLUS_MS);
+	park(h1);
 }
 
 static const struct tfw_stream_ops stream_ops = {
@@ -100,6 +115,7 @@ static const struct tfw_stream_ops stream_ops = {
 	.send_data	= tfw_http1_send_data,
 	.send_end	= tfw_http1_send_end,
 	.resume		= tfw_http1_resume,
+	.upgrade	= tfw_http1_upgrade,
 	.close		= close_stream,
 };
 
@@ -165,7 +181,7 @@ static bool poll_connect(struct tfw_http1 *h1)
 		else if (conn->flags & TFW_CONN_BROKEN)
 			fail(h1, 502, "cannot connect");
 		else
-			tfw_conn_wait(conn, TFW_NEVER);
+			tfw_conn_wait(conn, h1->pool->closes_at);
 		return false;
 	}
 	tfw_stat_inc(SERVER_ESTABLISHED);
@@ -212,6 +228,10 @@ static void run(struct tfw_conn *conn)
 		run_idle(h1);
 		return;
 	}
+	if (unlikely(tfw_core()->now >= h1->pool->closes_at)) {
+		fail(h1, 502, "it was removed, and its grace is over");
+		return;
+	}
 	if (unlikely(!(stream->events & TFW_STREAM_OPEN)) && !poll_connect(h1))
 		return;
 
@@ -252,7 +272,7 @@ static void run(struct tfw_conn *conn)
 	if (unlikely(tfw_core()->now >= deadline))
 		fail(h1, 504, "it is silent for too long");
 	else
-		tfw_conn_wait(conn, deadline);
+		tfw_conn_wait(conn, min(deadline, h1->pool->closes_at));
 }
 
 static void release(struct tfw_conn *conn)
@@ -268,11 +288,12 @@ static void release(struct tfw_conn *conn)
 
 static const struct tfw_codec codec = { .run = run, .release = release };
 
-void tfw_pool_init(struct tfw_pool *pool, u32 keep)
+void tfw_pool_init(struct tfw_pool *pool)
 {
 	INIT_LIST_HEAD(&pool->idle);
 	pool->nr_idle = 0;
-	pool->keep = keep;
+	pool->keep = 0;
+	pool->closes_at = TFW_NEVER;
 }
 
 static struct tfw_http1 *first_idle(struct tfw_pool *pool)
@@ -286,10 +307,40 @@ void tfw_pool_drain(struct tfw_pool *pool)
 		tfw_conn_drop(first_idle(pool)->conn);
 }
 
+struct tfw_conn *tfw_pool_take(struct tfw_pool *pool)
+{
+	struct tfw_http1 *h1;
+
+	if (!pool->nr_idle)
+		return NULL;
+	h1 = first_idle(pool);
+	list_del(&h1->idle);
+	pool->nr_idle--;
+	tfw_conn_detach(h1->conn);
+	return h1->conn;
+}
+
+void tfw_pool_give(struct tfw_pool *pool, struct tfw_conn *conn)
+{
+	struct tfw_http1 *h1 = conn->state;
+
+	tfw_conn_attach(conn);
+	h1->pool = pool;
+	park(h1);
+}
+
+bool tfw_pool_is_spent(struct tfw_conn *conn, bool surplus)
+{
+	const struct tfw_http1 *h1 = conn->state;
+
+	return tfw_core()->now >= h1->since + (surplus ? SURPLUS_MS : IDLE_MS) ||
+	       !tfw_transport_silent(conn);
+}
+
 bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
 		    u32 timeout)
 {
-	while (pool->nr_idle) {
+	while (pool->nr_idle && likely(!tfw_core()->stopping)) {
 		struct tfw_http1 *h1 = first_idle(pool);
 
 		if (unlikely(!tfw_transport_silent(h1->conn))) {

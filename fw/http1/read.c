@@ -18,6 +18,7 @@ struct tfw_http1 *tfw_http1_new(struct tfw_conn *conn,
 		return NULL;
 	h1->conn = conn;
 	h1->stream = NULL;
+	h1->pool = NULL;
 	h1->rx = TFW_RX_IDLE;
 	h1->since = TFW_NEVER;
 	conn->codec = codec;

@@ -93,13 +93,34 @@ static u64 input_deadline(struct tfw_h2 *h2)
 	return h2->idle_since + settings->keepalive_timeout;
 }
 
-static void send_goaway(struct tfw_h2 *h2)
+static void send_goaway_for(struct tfw_h2 *h2, u32 last_id)
 {
 	u8 payload[8];
 
-	put_unaligned_be32(h2->final_id ?: h2->last_id, payload);
+	put_unaligned_be32(last_id, payload);
 	put_unaligned_be32(h2->error, payload + 4);
 	tfw_h2_send_frame(h2, TFW_H2_GOAWAY, 0, 0, payload, sizeof(payload));
+}
+
+static void send_goaway(struct tfw_h2 *h2)
+{
+	send_goaway_for(h2, h2->final_id ?: h2->last_id);
+}
+
+/* RFC 9113, section 6.8: streams that cross the first GOAWAY are still taken. */
+static noinline void take_leave(struct tfw_h2 *h2)
+{
+	if (!h2->gave_notice)
+		send_goaway_for(h2, TFW_H2_MAX_ID);
+	h2->gave_notice = true;
+	if (tfw_core()->now < h2->conn->last_call) {
+		h2->sweep_at = min(h2->sweep_at, h2->conn->last_call);
+	} else if (h2->nr_streams) {
+		h2->final_id = h2->last_id;
+		send_goaway(h2);
+	} else {
+		tfw_h2_end(h2, TFW_H2_NO_ERROR);
+	}
 }
 
 /* Returns whether its owner is to have a turn, to count it, before GOAWAY. */
@@ -145,6 +166,8 @@ static void run(struct tfw_conn *conn)
 		sweep(h2);
 	if (unlikely(h2->final_id))
 		wind_down(h2);
+	else if (unlikely(conn->last_call) && !h2->ending)
+		take_leave(h2);
 	tfw_conn_flush(conn);
 	if (unlikely(conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CUT))) {
 		tfw_conn_drop(conn);

@@ -21,6 +21,7 @@
 #define TFW_H2_MAX_FRAME	16384U
 #define TFW_H2_INITIAL_WINDOW	65535
 #define TFW_H2_MAX_WINDOW	0x7fffffff
+#define TFW_H2_MAX_ID		0x7fffffff
 /* Streams have windows of their own, so this one need hold nothing back. */
 #define TFW_H2_CONN_WINDOW	SZ_16M
 /* No more input is read while this much output waits. */
@@ -155,6 +156,7 @@ struct tfw_h2 {
 	u32 lowest_table_size, next_table_size;
 
 	bool got_settings;
+	bool gave_notice;		/* of its dismissal */
 	bool ending;			/* GOAWAY is due, with @error */
 	u8 error;
 	/* After a hang-up: the stream that GOAWAY follows, and the last one taken. */

@@ -1,18 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
 #include <linux/mutex.h>
+#include <linux/sched/signal.h>
 
 #include "fw/conn.h"
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/listen.h"
 #include "fw/kernel/memory.h"
+#include "fw/kernel/proc.h"
 #include "fw/kernel/worker.h"
 #include "lib/log.h"
+
+/* How long a stop waits for clients, without a grace_shutdown_time. */
+#define DRAIN_MS	30000
+#define POLL_MS		10
 
 const char *tfw_config_path;
 
 static DEFINE_MUTEX(control_lock);
 static enum tfw_state state;
+static struct tfw_generation *running;
 
 enum tfw_state tfw_state(void)
 {
@@ -31,7 +39,8 @@ static int prepare(struct tfw_generation **gen)
 		tfw_error("%s", error.text);
 		return err;
 	}
-	*gen = tfw_memory_prepare(config);
+	*gen = tfw_generation_create(config, running,
+				     tfw_memory_cache_budget(config->cache.size), tfw_now());
 	if (!*gen) {
 		tfw_error("%s: out of memory", tfw_config_path);
 		return -ENOMEM;
@@ -52,24 +61,31 @@ static void adopt(void *gen)
 	tfw_generation_adopt(gen);
 }
 
+static void replace_running(struct tfw_generation *gen)
+{
+	tfw_proc_commit(gen, running);
+	if (running)
+		tfw_generation_release(running);
+	running = gen;
+}
+
 static void commit(struct tfw_generation *gen)
 {
 	tfw_memory_commit(gen);
 	/* While the cores still hold the configuration that the hook reads. */
 	tfw_blocklist_commit(gen->config);
+	tfw_upstreams_commit(gen, running, tfw_now());
 	tfw_workers_call(adopt, gen);
 	tfw_listen_commit(gen->config);
-	tfw_generation_release(gen);
+	replace_running(gen);
 }
 
 int tfw_start(void)
 {
 	struct tfw_generation *gen;
-	bool running;
 	int err;
 
 	mutex_lock(&control_lock);
-	running = state != TFW_STOPPED;
 	if (running)
 		WRITE_ONCE(state, TFW_RELOADING);
 	err = prepare(&gen);
@@ -90,28 +106,55 @@ static void drop_connections(void *arg)
 	tfw_conn_drop_all();
 }
 
-static void leave(void *arg)
+static void trim(void *arg)
 {
-	tfw_generation_adopt(NULL);
 	tfw_core_trim();
 }
 
-int tfw_stop(void)
+static void leave(void *arg)
 {
-	int err = -EINVAL;
+	tfw_generation_adopt(NULL);
+}
+
+/* A signal cuts the wait short. */
+static void await_clients(void)
+{
+	u64 deadline = tfw_now() + (running->config->upstream.grace ?: DRAIN_MS);
+
+	while (tfw_stat_sum(TFW_STAT_CLIENT_ACTIVE) && tfw_now() < deadline &&
+	       !signal_pending(current))
+		msleep_interruptible(POLL_MS);
+}
+
+static void stop(bool drains)
+{
+	WRITE_ONCE(state, TFW_STOPPING);
+	tfw_listen_commit(NULL);
+	if (drains)
+		await_clients();
+	tfw_blocklist_commit(NULL);
+	/* The tasks that this wakes end before the next call. */
+	tfw_workers_call(drop_connections, NULL);
+	tfw_upstreams_commit(NULL, running, tfw_now());
+	tfw_workers_call(leave, NULL);
+	replace_running(NULL);
+	/* A fetch with no client may be queued or pausing, and ends when it next runs. */
+	while (atomic_long_read(&tfw_nr_generations))
+		msleep(POLL_MS);
+	tfw_workers_call(trim, NULL);
+	tfw_memory_commit(NULL);
+	WRITE_ONCE(state, TFW_STOPPED);
+	tfw_notice("tempesta has stopped");
+}
+
+int tfw_stop(bool drains)
+{
+	int err;
 
 	mutex_lock(&control_lock);
-	if (state != TFW_STOPPED) {
-		tfw_listen_commit(NULL);
-		tfw_blocklist_commit(NULL);
-		/* The tasks that this wakes end before the next call. */
-		tfw_workers_call(drop_connections, NULL);
-		tfw_workers_call(leave, NULL);
-		tfw_memory_commit(NULL);
-		WRITE_ONCE(state, TFW_STOPPED);
-		tfw_notice("tempesta has stopped");
-		err = 0;
-	}
+	err = running ? 0 : -EINVAL;
+	if (running)
+		stop(drains);
 	mutex_unlock(&control_lock);
 	return err;
 }

@@ -3,11 +3,14 @@
 #ifndef TFW_CONTROL_H
 #define TFW_CONTROL_H
 
+#include <linux/types.h>
+
 enum tfw_state {
 	TFW_STOPPED,
 	TFW_STARTED,
 	TFW_RELOADING,
 	TFW_RELOAD_FAILED,
+	TFW_STOPPING,
 };
 
 /* Takes no lock. */
@@ -18,12 +21,10 @@ extern const char *tfw_config_path;
 
 /* Starts, or moves to the file as it now is. A failure changes nothing. */
 int tfw_start(void);
-/* Closes every connection. Returns -EINVAL if it was stopped already. */
-int tfw_stop(void);
+/* If it @drains, clients get time to finish. Returns -EINVAL if it was stopped already. */
+int tfw_stop(bool drains);
 
 int tfw_sysctl_register(void);
 void tfw_sysctl_unregister(void);
-int tfw_proc_register(void);
-void tfw_proc_unregister(void);
 
 #endif /* TFW_CONTROL_H */

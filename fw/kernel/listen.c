@@ -66,27 +66,33 @@ static struct tfw_core *choose_core(void)
 	return tfw_core_of(cpu);
 }
 
-static void accept_some(struct tfw_task *task)
+/* Returns 0 if none is left, -EAGAIN after @max, or -ENOBUFS. */
+static int accept_up_to(const struct acceptor *acceptor, unsigned int max)
 {
-	struct acceptor *acceptor = container_of(task, struct acceptor, task);
 	struct sock *sk = acceptor->socket->sk;
-	unsigned int n;
 
-	for (n = 0; !reqsk_queue_empty(&inet_csk(sk)->icsk_accept_queue); n++) {
+	while (!reqsk_queue_empty(&inet_csk(sk)->icsk_accept_queue)) {
 		struct socket *socket;
 
-		if (n == ACCEPTS_A_TURN) {
-			tfw_task_yield(task);
-			return;
-		}
-		if (kernel_accept(acceptor->socket, &socket, O_NONBLOCK)) {
-			tfw_task_set_deadline(task, tfw_core()->now + RETRY_MS);
-			return;
-		}
+		if (!max--)
+			return -EAGAIN;
+		if (kernel_accept(acceptor->socket, &socket, O_NONBLOCK))
+			return -ENOBUFS;
 		tfw_stat_inc(CLIENT_ATTEMPTS);
 		tfw_sock_accepted(socket, READ_ONCE(acceptor->listener->protocols),
 				  choose_core());
 	}
+	return 0;
+}
+
+static void accept_some(struct tfw_task *task)
+{
+	int err = accept_up_to(container_of(task, struct acceptor, task), ACCEPTS_A_TURN);
+
+	if (err == -EAGAIN)
+		tfw_task_yield(task);
+	else if (err)
+		tfw_task_set_deadline(task, tfw_core()->now + RETRY_MS);
 }
 
 /* With a @cpu below 0 the socket shares its port with no other. */
@@ -233,6 +239,25 @@ static void stop_accepting(void *arg)
 		return;
 	remove_wait_queue(sk_sleep(acceptor->socket->sk), &acceptor->wait);
 	tfw_task_cancel(&acceptor->task);
+	/* Those that wait think that they are connected, and may have sent a request. */
+	accept_up_to(acceptor, BACKLOG);
+	kernel_sock_shutdown(acceptor->socket, SHUT_RDWR);
+}
+
+static bool has_lost_listener(const struct tfw_conn *conn)
+{
+	struct tfw_peer peer;
+	struct tfw_addr any;
+
+	tfw_socket_ends(tfw_socket(conn), &peer);
+	any = tfw_addr_is_v4(&peer.local) ? tfw_addr_any_v4(peer.local.port) :
+					    (struct tfw_addr){ .port = peer.local.port };
+	return !is_open(&peer.local) && !is_open(&any);
+}
+
+static void dismiss_clients(void *arg)
+{
+	tfw_conn_dismiss_clients(has_lost_listener);
 }
 
 static const struct tfw_listen_conf *conf_of(const struct tfw_config *config,
@@ -250,6 +275,7 @@ static const struct tfw_listen_conf *conf_of(const struct tfw_config *config,
 void tfw_listen_commit(const struct tfw_config *config)
 {
 	struct listener *listener, *tmp;
+	bool closed = false;
 
 	list_for_each_entry_safe(listener, tmp, &listeners, link) {
 		const struct tfw_listen_conf *conf = conf_of(config, &listener->addr);
@@ -257,6 +283,7 @@ void tfw_listen_commit(const struct tfw_config *config)
 		if (!conf) {
 			tfw_workers_call(stop_accepting, listener);
 			listener_free(listener);
+			closed = true;
 			continue;
 		}
 		WRITE_ONCE(listener->protocols, conf->protocols);
@@ -264,4 +291,6 @@ void tfw_listen_commit(const struct tfw_config *config)
 			tfw_workers_call(start_accepting, listener);
 		listener->accepting = true;
 	}
+	if (closed)
+		tfw_workers_call(dismiss_clients, NULL);
 }

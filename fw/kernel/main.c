@@ -7,6 +7,7 @@
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
+#include "fw/kernel/proc.h"
 #include "fw/kernel/sock.h"
 #include "fw/kernel/worker.h"
 #include "fw/proxy/slabs.h"
@@ -75,7 +76,7 @@ static int __init tempesta_init(void)
 	return 0;
 
 err_stop:
-	tfw_stop();
+	tfw_stop(false);
 err_proc:
 	tfw_proc_unregister();
 err_workers:
@@ -92,7 +93,7 @@ err_slabs:
 static void __exit tempesta_exit(void)
 {
 	tfw_sysctl_unregister();
-	tfw_stop();
+	tfw_stop(false);
 	tfw_proc_unregister();
 	tfw_blocklist_exit();
 	tfw_workers_stop();

@@ -20,14 +20,14 @@ static u64 wanted_size, earlier_evictions;
 
 static struct shrinker *shrinker;
 
-static u64 budget_for(u64 size)
+u64 tfw_memory_cache_budget(u64 size)
 {
 	return min_t(u64, size, READ_ONCE(tfw_memory_limit) / 4 * 3);
 }
 
 static void divide(void)
 {
-	u64 budget = store ? budget_for(wanted_size) : 0;
+	u64 budget = store ? tfw_memory_cache_budget(wanted_size) : 0;
 
 	lockdep_assert_held_write(&cache_lock);
 	WRITE_ONCE(tfw_mem_limit, max_t(s64, READ_ONCE(tfw_memory_limit) - budget, 0));
@@ -44,16 +44,6 @@ void tfw_memory_divide(void)
 	down_write(&cache_lock);
 	divide();
 	up_write(&cache_lock);
-}
-
-struct tfw_generation *tfw_memory_prepare(struct tfw_config *config)
-{
-	struct tfw_generation *gen;
-
-	down_read(&cache_lock);
-	gen = tfw_generation_create(config, store, budget_for(config->cache.size));
-	up_read(&cache_lock);
-	return gen;
 }
 
 void tfw_memory_commit(const struct tfw_generation *gen)

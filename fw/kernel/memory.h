@@ -15,8 +15,8 @@ int tfw_memory_init(void);
 void tfw_memory_exit(void);
 void tfw_memory_divide(void);
 
-/* As tfw_generation_create(), with the cache that is in use if that will do. */
-struct tfw_generation *tfw_memory_prepare(struct tfw_config *config);
+/* What a cache gets, if it wants @size. */
+u64 tfw_memory_cache_budget(u64 size);
 /* Makes the cache of @gen, or with NULL none, the one that is in use. */
 void tfw_memory_commit(const struct tfw_generation *gen);
 

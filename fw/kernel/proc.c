@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /proc/tempesta */
-#include <linux/proc_fs.h>
-#include <linux/seq_file.h>
+#include <linux/mutex.h>
 
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
+#include "fw/kernel/proc.h"
 #include "fw/kernel/worker.h"
 #include "fw/proxy/filter/clients.h"
 #include "fw/proxy/filter/refusal.h"
@@ -15,7 +15,10 @@
 #define TIME_COLUMN	32
 #define COUNT_COLUMN	48
 
-static struct proc_dir_entry *dir;
+static struct proc_dir_entry *dir, *servers_dir;
+
+static DEFINE_MUTEX(counted_lock);
+static struct tfw_status_list counted;
 
 static int show_state(struct seq_file *seq, void *arg)
 {
@@ -24,6 +27,7 @@ static int show_state(struct seq_file *seq, void *arg)
 		[TFW_STARTED]		= "started\n",
 		[TFW_RELOADING]		= "reconfig\n",
 		[TFW_RELOAD_FAILED]	= "started (failed reconfig)",
+		[TFW_STOPPING]		= "stopping\n",
 	};
 
 	seq_puts(seq, names[tfw_state()]);
@@ -62,7 +66,7 @@ static void show_time(struct seq_file *seq, const char *label, u64 ms)
 	show_ms(seq, ms);
 }
 
-static void show_times(struct seq_file *seq, const struct tfw_histogram *h)
+void tfw_proc_show_times(struct seq_file *seq, const struct tfw_histogram *h)
 {
 	static const unsigned int percents[] = { 50, 75, 90, 95, 99 };
 	unsigned int i;
@@ -79,9 +83,33 @@ static void show_times(struct seq_file *seq, const struct tfw_histogram *h)
 	}
 }
 
-static u64 stat_of(unsigned int cpu, enum tfw_stat stat)
+void tfw_proc_show_statuses(struct seq_file *seq, struct tfw_status_range statuses)
 {
-	return READ_ONCE(tfw_core_of(cpu)->stats[stat]);
+	seq_printf(seq, "\tHTTP '%u' code\t: ",
+		   statuses.first == statuses.last ? statuses.first : statuses.first / 100);
+}
+
+static void show_counted(struct seq_file *seq)
+{
+	const struct tfw_status_range *range;
+	unsigned int cpu, status;
+
+	mutex_lock(&counted_lock);
+	if (counted.nr)
+		seq_puts(seq, "Tempesta health statistics:\n");
+	for (range = counted.ranges; range < counted.ranges + counted.nr; range++) {
+		u64 sum = 0;
+
+		for_each_possible_cpu(cpu) {
+			const u64 *counts = tfw_core_of(cpu)->statuses;
+
+			for (status = range->first; status <= range->last; status++)
+				sum += READ_ONCE(counts[status - TFW_FIRST_STATUS]);
+		}
+		tfw_proc_show_statuses(seq, *range);
+		seq_printf(seq, "%llu\n", sum);
+	}
+	mutex_unlock(&counted_lock);
 }
 
 static int show_perfstat(struct seq_file *seq, void *arg)
@@ -99,14 +127,12 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
 		tfw_histogram_merge(times, &tfw_core_of(cpu)->response_time);
-	show_times(seq, times);
+	tfw_proc_show_times(seq, times);
 	kfree(times);
 
 	for (i = 0; i < TFW_NR_STATS; i++) {
-		u64 sum = 0;
+		u64 sum = tfw_stat_sum(i);
 
-		for_each_possible_cpu(cpu)
-			sum += stat_of(cpu, i);
 		show_count(seq, labels[i], sum);
 		if (i == TFW_STAT_CLIENT_ERRORS && tfw_state() != TFW_RELOADING &&
 		    tfw_clients_online(&sum))
@@ -123,8 +149,10 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 	seq_puts(seq, READ_ONCE(tfw_simd_enabled) ? " avx2\n" : " scalar\n");
 	show_label(seq, "Requests by CPU", COUNT_COLUMN);
 	for_each_online_cpu(cpu)
-		seq_printf(seq, " %llu", stat_of(cpu, TFW_STAT_CLIENT_RECEIVED));
+		seq_printf(seq, " %llu",
+			   READ_ONCE(tfw_core_of(cpu)->stats[TFW_STAT_CLIENT_RECEIVED]));
 	seq_putc(seq, '\n');
+	show_counted(seq);
 	return 0;
 }
 
@@ -149,13 +177,22 @@ static int show_refusals(struct seq_file *seq, void *arg)
 int tfw_proc_register(void)
 {
 	dir = proc_mkdir("tempesta", NULL);
-	if (dir && proc_create_single("state", 0444, dir, show_state) &&
+	servers_dir = dir ? proc_mkdir("servers", dir) : NULL;
+	if (servers_dir && proc_create_single("state", 0444, dir, show_state) &&
 	    proc_create_single("perfstat", 0444, dir, show_perfstat) &&
 	    proc_create_single("refusals", 0444, dir, show_refusals) &&
 	    proc_create("blocked", 0600, dir, &tfw_blocked_ops))
 		return 0;
 	proc_remove(dir);
 	return -ENOMEM;
+}
+
+void tfw_proc_commit(const struct tfw_generation *gen, const struct tfw_generation *old)
+{
+	mutex_lock(&counted_lock);
+	counted = gen ? gen->config->upstream.counted : (struct tfw_status_list){};
+	mutex_unlock(&counted_lock);
+	tfw_proc_list_servers(servers_dir, gen, old);
 }
 
 void tfw_proc_unregister(void)

@@ -19,6 +19,7 @@ static int state_handler(TFW_CTL_TABLE *table, int write, void *buffer,
 		[TFW_STARTED]		= "start",
 		[TFW_RELOADING]		= "start",
 		[TFW_RELOAD_FAILED]	= "start (failed reconfig)",
+		[TFW_STOPPING]		= "stop",
 	};
 	char text[32] = "";
 	struct ctl_table copy = { .data = text, .maxlen = sizeof(text) };
@@ -35,7 +36,7 @@ static int state_handler(TFW_CTL_TABLE *table, int write, void *buffer,
 	if (!strcasecmp(text, "start"))
 		return tfw_start();
 	if (!strcasecmp(text, "stop"))
-		return tfw_stop();
+		return tfw_stop(true);
 	return -EINVAL;
 }
 

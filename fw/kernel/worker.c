@@ -32,6 +32,16 @@ struct tfw_core *tfw_core_of(unsigned int cpu)
 	return &per_cpu(workers, cpu)->core;
 }
 
+u64 tfw_stat_sum(enum tfw_stat stat)
+{
+	unsigned int cpu;
+	u64 sum = 0;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(tfw_core_of(cpu)->stats[stat]);
+	return sum;
+}
+
 void tfw_core_kick(struct tfw_core *core)
 {
 	struct worker *w = container_of(core, struct worker, core);

@@ -25,6 +25,9 @@ void tfw_workers_stop(void);
 
 struct tfw_core *tfw_core_of(unsigned int cpu);
 
+/* A counter, over all cores. */
+u64 tfw_stat_sum(enum tfw_stat stat);
+
 /* Has each core in turn call @fn, after the tasks that are already posted. */
 void tfw_workers_call(void (*fn)(void *arg), void *arg);
 

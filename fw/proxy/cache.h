@@ -33,8 +33,9 @@ struct tfw_subject {
 	struct tfw_generation *gen;
 	const struct tfw_location *location;
 	struct tfw_key key;
-	u64 ttl;		/* these two are the route's */
+	u64 ttl;		/* these three are the route's */
 	u32 mark;
+	struct tfw_affinity affinity;
 	bool filtered;		/* the key lacks some of the target's parameters */
 	bool by_query;		/* which may have chosen the location */
 	u32 epoch;		/* of the key, before any fetch for it began */

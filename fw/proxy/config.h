@@ -14,6 +14,7 @@
 #include "fw/proxy/filter/limits_conf.h"
 #include "fw/proxy/filter/proxies_conf.h"
 #include "fw/proxy/filter/sticky_conf.h"
+#include "fw/proxy/upstream/conf.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
 #include "lib/region.h"
@@ -26,24 +27,6 @@ struct tfw_listen_conf {
 	struct tfw_place place;
 	struct tfw_addr addr;
 	u32 protocols;			/* TFW_PROTO_ bits */
-};
-
-struct tfw_server_conf {
-	struct tfw_place place;
-	struct tfw_addr addr;
-	u32 conns_n;
-	struct tfw_server *server;	/* run time */
-};
-
-struct tfw_group_conf {
-	struct list_head link;
-	struct tfw_place place;
-	const char *name;
-	struct tfw_server_conf *servers;
-	u32 nr_servers;
-	u32 connect_timeout;		/* ms, or 0 for none */
-	u32 read_timeout;		/* ms, or 0 for none */
-	struct tfw_group *group;	/* run time */
 };
 
 /* See route.h. */
@@ -59,6 +42,7 @@ struct tfw_config {
 	struct list_head listens;
 	struct list_head groups;
 	struct tfw_group_conf *default_group;	/* or NULL */
+	struct tfw_upstream_conf upstream;
 	struct tfw_vhosts vhosts;
 	struct tfw_cache_conf cache;
 	const struct tfw_rules *rules;		/* NULL without an http_chain */
@@ -69,6 +53,7 @@ struct tfw_config {
 	struct tfw_sticky_key *sticky_keys;
 	u32 request_buffer;
 	u32 response_buffer;
+	u32 tunnel_timeout;
 	struct tfw_region memory;	/* holds all that the above point to */
 };
 

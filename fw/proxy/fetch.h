@@ -9,29 +9,32 @@
 #define TFW_FETCH_H
 
 #include "fw/proxy/filter/edits.h"
-#include "fw/proxy/route.h"
-#include "fw/proxy/upstream.h"
+#include "fw/proxy/upstream/sched.h"
 
 enum tfw_fetch_state {
 	TFW_FETCH_WAITING,
 	TFW_FETCH_INTERIM,	/* a 1xx head, until tfw_fetch_next_head() */
-	TFW_FETCH_RESPONSE,	/* the final head; the body follows in the stream */
+	TFW_FETCH_RESPONSE,	/* the final head, or a 101; the rest follows */
 	TFW_FETCH_FAILED,	/* with the status to answer in the stream */
 };
 
 struct tfw_fetch {
 	struct tfw_stream origin;
 	struct tfw_stream *request;
-	const struct tfw_location_edits *edits;
+	const struct tfw_location *location;
 	struct tfw_destination to;	/* set if the edits divert the request */
-	struct tfw_group *group;
-	struct tfw_group *spare;	/* to turn to, or NULL */
-	struct tfw_server *server;
-	u64 sent_at;
+	struct tfw_choice choice;
+	struct tfw_claim claim;
+	u64 deadline;		/* after which the request is not sent */
+	u64 paused_until;
+	u64 sent_at, heard_at;
 	u32 buffer;		/* how much of the body may be under way */
 	u32 mark;		/* for its packets */
-	u8 failed_connects, resends;
+	u32 failed_connects, resends;
 	u8 state;
+	bool idle;		/* it has no connection: it is queued, or pauses */
+	bool wants_new;		/* the last that it had may have been stale */
+	bool reused;		/* its connection has served another */
 	bool head_sent, end_sent;
 	bool replayable;	/* what was sent can safely be sent again */
 	struct tfw_stream_space space;
@@ -39,8 +42,8 @@ struct tfw_fetch {
 
 extern struct tfw_slab tfw_fetch_slab;
 
-struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner,
-				  const struct tfw_location *location, u32 mark,
+/* The owner polls it at once. Until the final head, its deadline is the fetch's to set. */
+struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner, const struct tfw_route *route,
 				  struct tfw_stream *request);
 enum tfw_fetch_state tfw_fetch_poll(struct tfw_fetch *fetch);
 void tfw_fetch_next_head(struct tfw_fetch *fetch);

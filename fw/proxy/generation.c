@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache/store.h"
 #include "fw/proxy/generation.h"
-#include "fw/proxy/upstream.h"
+
+atomic_long_t tfw_nr_generations;
 
 struct tfw_generation *tfw_generation_create(struct tfw_config *config,
-					     struct tfw_store *store, u64 budget)
+					     const struct tfw_generation *old,
+					     u64 budget, u64 now)
 {
 	struct tfw_generation *gen;
 
@@ -13,6 +15,7 @@ struct tfw_generation *tfw_generation_create(struct tfw_config *config,
 		tfw_config_free(config);
 		return NULL;
 	}
+	atomic_long_add(1, &tfw_nr_generations);
 	gen->config = config;
 	atomic_long_set(&gen->holders, 1);
 	if (config->limits.counts_clients) {
@@ -23,8 +26,8 @@ struct tfw_generation *tfw_generation_create(struct tfw_config *config,
 		}
 	}
 	if (config->cache.used)
-		gen->store = tfw_store_get(store, budget);
-	if ((config->cache.used && !gen->store) || tfw_upstreams_create(config)) {
+		gen->store = tfw_store_get(old ? old->store : NULL, budget);
+	if ((config->cache.used && !gen->store) || tfw_upstreams_create(gen, old, now)) {
 		tfw_generation_release(gen);
 		return NULL;
 	}
@@ -37,9 +40,10 @@ void tfw_generation_release(struct tfw_generation *gen)
 		return;
 	tfw_store_put(gen->store);
 	tfw_clients_put(gen->config->limits.clients);
-	tfw_upstreams_free(gen->config);
+	tfw_upstreams_free(gen);
 	tfw_config_free(gen->config);
 	kvfree(gen);
+	atomic_long_sub(1, &tfw_nr_generations);
 }
 
 void tfw_generation_adopt(struct tfw_generation *gen)
@@ -55,12 +59,13 @@ void tfw_generation_adopt(struct tfw_generation *gen)
 		atomic_long_add(1, &gen->holders);
 		tfw_generation_hold(gen);
 	}
+	tfw_upstreams_adopt(gen, old);
 	if (old)
 		tfw_generation_put(old);
 }
 
 void tfw_generation_leave(struct tfw_generation *gen)
 {
-	tfw_upstreams_drain(gen->config);
+	tfw_upstreams_leave(gen);
 	tfw_generation_release(gen);
 }

@@ -7,24 +7,29 @@
 #ifndef TFW_GENERATION_H
 #define TFW_GENERATION_H
 
-#include "fw/core.h"
 #include "fw/proxy/config.h"
+#include "fw/proxy/upstream.h"
 
 struct tfw_generation {
 	struct tfw_config *config;
 	struct tfw_store *store;	/* NULL without a cache */
+	struct tfw_upstreams upstreams;
 	atomic_long_t holders;		/* cores, and its creator */
 	struct {
 		unsigned long users;
 	} ____cacheline_aligned cores[];
 };
 
+/* How many there are. One that nobody adopts any more ends with its last request. */
+extern atomic_long_t tfw_nr_generations;
+
 /*
- * Takes over @config, even when it fails. If that wants a cache it gets one of
- * @budget bytes: @store, if that is not NULL and will do. May sleep.
+ * Takes over @config, even when it fails. It shares what it can with @old, the one
+ * that is running or NULL. A cache gets @budget bytes. May sleep.
  */
 struct tfw_generation *tfw_generation_create(struct tfw_config *config,
-					     struct tfw_store *store, u64 budget);
+					     const struct tfw_generation *old,
+					     u64 budget, u64 now);
 /* Drops the creator's hold. */
 void tfw_generation_release(struct tfw_generation *gen);
 

@@ -77,6 +77,8 @@ struct tfw_str tfw_reason(u16 status)
 
 int tfw_finish_head(struct tfw_request *request, struct tfw_msg *head)
 {
+	if (likely(head->status < TFW_FIRST_STATUS + TFW_NR_STATUSES))
+		tfw_core()->statuses[head->status - TFW_FIRST_STATUS]++;
 	if (!request->route.location)
 		return tfw_edit_response(request, head);
 	tfw_limit_response(request, head->status);

@@ -15,6 +15,7 @@ struct tfw_request {
 	struct tfw_route route;		/* with no location until it is routed */
 	struct tfw_str id;		/* empty until it is asked for */
 	struct tfw_str set_cookie;	/* the sticky cookie to issue, or empty */
+	struct tfw_session *session;	/* if that pins it to a server */
 	bool responding;		/* the final head has gone out */
 	u8 limits_judged;		/* limits.c: what is not to be reported twice */
 };

@@ -81,6 +81,17 @@ static int first_match(const struct tfw_index *index, struct tfw_facts *facts)
 	return search.stop == TFW_NO_RULE ? -ENOENT : tfw_rule_position(search.stop);
 }
 
+static noinline bool is_once(const struct tfw_once_rules *once, struct tfw_facts *facts)
+{
+	const struct tfw_once_rule *rule;
+
+	for (rule = once->rules; rule < once->rules + once->nr; rule++)
+		if (rule->methods & BIT(facts->head->method) &&
+		    first_match(&rule->index, facts) >= 0)
+			return true;
+	return false;
+}
+
 int tfw_route_within(struct tfw_route *route, const struct tfw_vhost *vhost,
 		     struct tfw_facts *facts)
 {
@@ -93,13 +104,15 @@ int tfw_route_within(struct tfw_route *route, const struct tfw_vhost *vhost,
 		list = &vhost->rest.cache_rules;
 		i = first_match(&list->index, facts);
 	}
+	route->once = unlikely(location->once.nr) && is_once(&location->once, facts);
 	if (unlikely(facts->out_of_memory))
 		return -ENOMEM;
 	route->location = location;
 	route->disguised = facts->target.disguised;
 	route->by_query = facts->joined.data || facts->split.data || facts->decoded;
 	/* A target that nothing has read, here or in a chain, deceives nothing. */
-	route->cacheable = i >= 0 && list->rules[i].fulfill && !facts->target.ambiguous;
+	route->cacheable = i >= 0 && list->rules[i].fulfill && !facts->target.ambiguous &&
+			   (!route->once || facts->head->method == TFW_METHOD_POST);
 	return 0;
 }
 
@@ -126,13 +139,14 @@ int tfw_route(struct tfw_route *route, const struct tfw_config *config,
 	route->mark = 0;
 	route->ttl = config->cache.ttl;
 	list = &vhost->rest.cache_rules;
-	if (vhost->nr_locations || list->index.nr_probes)
+	if (vhost->nr_locations || list->index.nr_probes || vhost->rest.once.nr)
 		return route_by_target(route, vhost, request, arena);
 
 	/* Every target fares alike. */
 	route->location = &vhost->rest;
 	route->disguised = false;
 	route->by_query = false;
+	route->once = false;
 	route->cacheable = list->nr && list->rules->fulfill;
 	return 0;
 }

@@ -31,6 +31,19 @@ struct tfw_cache_rules {
 	struct tfw_index index;
 };
 
+/* The targets that are nonidempotent with one method, or with all. */
+struct tfw_once_rule {
+	u32 methods;
+	u32 nr_patterns;
+	struct tfw_pattern *patterns;
+	struct tfw_index index;
+};
+
+struct tfw_once_rules {
+	struct tfw_once_rule *rules;
+	u32 nr;
+};
+
 /* A vhost has one of these for requests that match none of its own. */
 struct tfw_location {
 	const struct tfw_vhost *vhost;
@@ -41,6 +54,7 @@ struct tfw_location {
 	struct tfw_location_edits edits;
 	struct tfw_pattern pattern;
 	struct tfw_cache_rules cache_rules;	/* tried before the vhost's */
+	struct tfw_once_rules once;
 };
 
 struct tfw_vhost {
@@ -57,7 +71,9 @@ struct tfw_route {
 	bool disguised;			/* patterns have read such a target */
 	bool by_query;			/* they have read the query */
 	bool cacheable;			/* by cache_fulfill and cache_bypass */
+	bool once;			/* by nonidempotent */
 	u32 mark;			/* for the packets to an origin */
+	struct tfw_affinity affinity;	/* the sticky cookie's to set */
 	u64 ttl;			/* as in struct tfw_cache_conf */
 };
 

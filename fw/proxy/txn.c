@@ -8,6 +8,7 @@
 #include "fw/proxy/forward.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/rules.h"
+#include "fw/proxy/tunnel.h"
 #include "fw/proxy/txn.h"
 
 /* Each step returns the next, or WAIT to be run again at the next event. */
@@ -20,6 +21,7 @@ enum step {
 	AWAIT_RESPONSE,
 	RELAY,
 	DELIVER,
+	TUNNEL,
 	FINISH,
 	WAIT,
 };
@@ -32,6 +34,7 @@ struct tfw_txn {
 	bool has_body;			/* and is past ADMIT */
 	struct tfw_request request;
 	struct tfw_visit visit;
+	struct tfw_tunnel tunnel;
 	struct tfw_stream client;
 	struct tfw_stream_space space;
 };
@@ -102,7 +105,8 @@ static enum tfw_verdict filter(struct tfw_txn *txn)
 
 	txn->has_body = !(client->events & TFW_STREAM_END) || client->body.len ||
 			client->trailers;
-	if (tfw_forward_scrub(&txn->client))
+	if (tfw_forward_scrub(&txn->client) ||
+	    (unlikely(client->head.flags & TFW_MSG_UPGRADE) && tfw_offer_upgrade(&txn->client)))
 		return TFW_NO_MEMORY;
 	return tfw_limit_client(request) ?:
 	       tfw_check_alphabets(request) ?:
@@ -177,8 +181,7 @@ static enum step fetch(struct tfw_txn *txn)
 		return FINISH;
 	if (tfw_forward_request(&txn->client, &txn->request.route.location->edits))
 		return out_of_memory(txn);
-	txn->fetch = tfw_fetch_start(&txn->task, txn->request.route.location,
-				     txn->request.route.mark, &txn->client);
+	txn->fetch = tfw_fetch_start(&txn->task, &txn->request.route, &txn->client);
 	return txn->fetch ? AWAIT_RESPONSE : out_of_memory(txn);
 }
 
@@ -202,6 +205,14 @@ static enum step await_response(struct tfw_txn *txn)
 	}
 }
 
+static enum step open_tunnel(struct tfw_txn *txn)
+{
+	if (tfw_tunnel_open(&txn->tunnel, &txn->request, &txn->fetch->origin))
+		return out_of_memory(txn);
+	txn->has_body = false;
+	return TUNNEL;
+}
+
 static enum step relay(struct tfw_txn *txn)
 {
 	struct tfw_stream *origin = &txn->fetch->origin, *client = &txn->client;
@@ -213,9 +224,13 @@ static enum step relay(struct tfw_txn *txn)
 
 	if (tfw_limit_lately(&txn->request))
 		return FINISH;
-	if (tfw_finish_head(&txn->request, &origin->head))
+	if (tfw_follow_server(&txn->request, txn->fetch))
 		return out_of_memory(txn);
 	tfw_stat_inc(SERVER_FORWARDED);
+	if (unlikely(origin->head.status == 101))
+		return open_tunnel(txn);
+	if (tfw_finish_head(&txn->request, &origin->head))
+		return out_of_memory(txn);
 	empty = tfw_msg_has_no_body(&origin->head, client->head.method) ||
 		(origin->head.flags & TFW_MSG_LENGTH && !origin->head.content_length);
 	tfw_stream_send_head(client, &origin->head, &origin->held, empty);
@@ -258,7 +273,7 @@ static void run(struct tfw_task *task)
 	enum step step = txn->step;
 
 	/* An answer that has begun goes on, whatever becomes of the upload. */
-	if (unlikely(client->events & TFW_STREAM_RESET))
+	if (unlikely(client->events & TFW_STREAM_RESET) && step != TUNNEL)
 		step = FINISH;
 	else if (unlikely(client->events & TFW_STREAM_FAILED) && step < DELIVER)
 		step = bad_request(txn);
@@ -291,6 +306,10 @@ static void run(struct tfw_task *task)
 			break;
 		case DELIVER:
 			step = deliver(txn);
+			break;
+		case TUNNEL:
+			step = tfw_tunnel_run(&txn->tunnel, &txn->client, &txn->fetch->origin) ?
+			       WAIT : FINISH;
 			break;
 		default:
 			finish(txn);

@@ -308,12 +308,14 @@ static struct tfw_config *read_config(const char *text)
 
 void mock_reload(const char *config)
 {
-	struct tfw_generation *gen = tfw_core()->generation;
+	struct tfw_generation *old = tfw_core()->generation, *gen;
 	struct tfw_config *read = read_config(config);
 
-	gen = tfw_generation_create(read, gen ? gen->store : NULL, read->cache.size);
+	gen = tfw_generation_create(read, old, read->cache.size, tfw_core()->now);
+	tfw_upstreams_commit(gen, old, tfw_core()->now);
 	tfw_generation_adopt(gen);
 	tfw_generation_release(gen);
+	run_at(tfw_core()->now);
 }
 
 void mock_start(const char *config)
@@ -330,9 +332,14 @@ void mock_start(const char *config)
 
 void mock_stop(void)
 {
+	tfw_core()->stopping = true;
 	tfw_conn_drop_all();
 	run_at(tfw_core()->now);
+	tfw_upstreams_commit(NULL, tfw_core()->generation, tfw_core()->now);
 	tfw_generation_adopt(NULL);
+	if (atomic_long_read(&tfw_nr_generations))
+		mock_sleep(2000);
+	tfw_core()->stopping = false;
 	tfw_core_trim();
 	assert(!atomic_long_read(&tfw_mem_used));
 	assert(shim_live_allocations == allocations_before);

@@ -56,7 +56,7 @@ static inline enum tfw_cookie_state model_check(const char *text)
 		};
 	}
 	assert(!tfw_hmac_new(&conf.hmac, TFW_STR("key")));
-	state = tfw_cookie_check(&conf, &bearer);
+	state = tfw_cookie_check(&conf, &bearer, &(struct tfw_token){});
 	assert(state == model_state(copy));
 
 	tfw_for_each_field(f, &request)

@@ -69,15 +69,16 @@ TEST(every_digit_counts)
 static enum tfw_cookie_state state_at(s64 age)
 {
 	const struct tfw_sticky_conf *conf = config->vhosts.fallback->sticky;
-	struct tfw_cookie cookie = { .issued = cpu_to_be64(MODEL_NOW) };
+	struct tfw_token token = { .issued = cpu_to_be64(MODEL_NOW) };
+	struct tfw_cookie cookie;
 	char text[128];
 	struct tfw_field field = { .id = TFW_FIELD_COOKIE, .value = text };
 	struct tfw_msg request = { .fields = &field, .nr_fields = 1 };
 	struct tfw_bearer bearer = { &(struct tfw_addr){}, &request, MODEL_NOW + age };
 
-	CHECK(!tfw_cookie_sign(&cookie, conf, &bearer));
+	CHECK(!tfw_cookie_sign(&cookie, conf, &bearer, &token));
 	field.value_len = tfw_cookie_put(text, conf, &cookie) - text;
-	return tfw_cookie_check(conf, &bearer);
+	return tfw_cookie_check(conf, &bearer, &token);
 }
 
 TEST(a_cookie_has_its_time)

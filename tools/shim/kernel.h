@@ -55,6 +55,17 @@ static inline char *bin2hex(char *to, const void *from, size_t count)
 	return to;
 }
 
+static inline u32 crc32_le(u32 crc, const void *data, size_t len)
+{
+	const u8 *byte = data;
+	int bit;
+
+	while (len--)
+		for (crc ^= *byte++, bit = 0; bit < 8; bit++)
+			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+	return crc;
+}
+
 #define __be64				u64
 #define cpu_to_be64(n)			__builtin_bswap64(n)
 #define be64_to_cpu(n)			__builtin_bswap64(n)

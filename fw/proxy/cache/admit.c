@@ -29,6 +29,13 @@ static u64 length_of(const struct tfw_stream *origin)
 						     U64_MAX;
 }
 
+bool tfw_names_event_stream(const struct tfw_msg *msg, enum tfw_field_id id)
+{
+	const struct tfw_field *f = tfw_msg_find(msg, id);
+
+	return f && tfw_str_iprefix(tfw_field_value(f), TFW_STR("text/event-stream"));
+}
+
 bool tfw_admit(struct tfw_entry *model, const struct tfw_subject *subject,
 	       struct tfw_fetch *fetch)
 {
@@ -45,6 +52,8 @@ bool tfw_admit(struct tfw_entry *model, const struct tfw_subject *subject,
 			subject->ttl))
 		return false;
 	if (request->method == TFW_METHOD_POST && model->fresh.flags & TFW_FRESH_GUESSED)
+		return false;
+	if (tfw_names_event_stream(response, TFW_FIELD_CONTENT_TYPE))
 		return false;
 	/* A redirect or an error may well be about the parameters left out. */
 	if (subject->filtered && (response->status >= 300 || subject->by_query))

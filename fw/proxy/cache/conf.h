@@ -64,6 +64,7 @@ struct tfw_cache_conf {
 	u8 purge;
 	u32 methods;			/* a bit for each enum tfw_method */
 	u32 max_object;
+	u32 lock_timeout;		/* ms, or 0 for none */
 	u64 size;
 	u64 ttl;			/* ms, or TFW_NO_TTL for the heuristic */
 	struct tfw_addr_set purge_acl;

@@ -342,10 +342,14 @@ static void set_leader(struct tfw_fill *fill, struct tfw_visit *leader)
 
 void tfw_fill_start(struct tfw_fill *fill, struct tfw_visit *leader)
 {
+	const struct tfw_route route = {
+		.location = fill->subject.location, .mark = fill->subject.mark,
+		.affinity = fill->subject.affinity,
+	};
+
 	if (leader)
 		set_leader(fill, leader);
-	fill->fetch = tfw_fetch_start(&fill->task, fill->subject.location,
-				      fill->subject.mark, &fill->request);
+	fill->fetch = tfw_fetch_start(&fill->task, &route, &fill->request);
 	if (fill->fetch)
 		tfw_task_wake(&fill->task);
 	else

@@ -53,6 +53,9 @@ static inline bool tfw_stands_in(const struct tfw_entry *stale,
 
 /* admit.c */
 
+/* Whether the field @id of @msg starts with the type of server-sent events. */
+bool tfw_names_event_stream(const struct tfw_msg *msg, enum tfw_field_id id);
+
 /* Whether the response that @fetch has may be stored. Starts @model either way. */
 bool tfw_admit(struct tfw_entry *model, const struct tfw_subject *subject,
 	       struct tfw_fetch *fetch);

@@ -230,16 +230,31 @@ static bool may_follow(const struct tfw_visit *visit, const struct tfw_flight *f
 	       (visit->waited || tfw_use(fresh, &visit->cc) <= TFW_USE_AND_REFRESH);
 }
 
+/* The other's request may be a long poll, whose answer this one would wait for in vain. */
+static enum tfw_cache_result await_head(struct tfw_visit *visit)
+{
+	struct tfw_task *task = visit->client->owner;
+	u32 timeout = tfw_conf_of(&visit->subject)->lock_timeout;
+	u64 now = tfw_core()->now;
+
+	if (!visit->leads && !visit->waited) {
+		tfw_task_set_deadline(task, tfw_deadline(now, timeout));
+	} else if (!visit->leads && now >= task->deadline) {
+		tfw_reader_leave(&visit->reader);
+		return go_alone(visit);
+	}
+	visit->waited = true;
+	return TFW_CACHE_WAIT;
+}
+
 static enum tfw_cache_result await_flight(struct tfw_visit *visit)
 {
 	struct tfw_flight *flight = visit->reader.flight;
 	enum tfw_flight_state state = tfw_flight_state(flight);
 	const char *more = "; collapsed";
 
-	if (state == TFW_FLIGHT_FETCHING) {
-		visit->waited = true;
-		return TFW_CACHE_WAIT;
-	}
+	if (state == TFW_FLIGHT_FETCHING)
+		return await_head(visit);
 	if (state == TFW_FLIGHT_FAILED || state == TFW_FLIGHT_UNSHARED)
 		return without_response(visit, flight, state == TFW_FLIGHT_FAILED);
 
@@ -333,7 +348,8 @@ static noinline enum tfw_cache_result miss(struct tfw_visit *visit,
 	if (visit->cc.present & TFW_CC(NO_STORE))
 		return TFW_CACHE_FETCH;
 	visit->subject.epoch = tfw_store_epoch(store_of(visit), &visit->subject.key);
-	if (sight->alone || visit->rounds++ >= MAX_ROUNDS)
+	if (sight->alone || visit->rounds++ >= MAX_ROUNDS ||
+	    tfw_names_event_stream(&visit->client->head, TFW_FIELD_ACCEPT))
 		return go_alone(visit);
 
 	err = collapse(visit, sight->pending, false);
@@ -397,6 +413,7 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 	subject->by_query = route->by_query;
 	subject->ttl = route->ttl;
 	subject->mark = route->mark;
+	subject->affinity = route->affinity;
 	if (unlikely(request->method == TFW_METHOD_PURGE)) {
 		enum tfw_cache_result result = tfw_purge(visit);
 
@@ -410,7 +427,7 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 		return forward(visit, "bypass");
 	if (!listed)
 		return forward(visit, "method");
-	if (unlikely(request->present & BYPASSING) ||
+	if (unlikely(request->present & BYPASSING || request->flags & TFW_MSG_OFFERS) ||
 	    tfw_subject_key(subject, request, client))
 		return forward(visit, "bypass");
 	/* The origin must see the host as the key has it, in lower case. */

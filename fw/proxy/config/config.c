@@ -2,6 +2,7 @@
 #include "fw/proxy/config/blocking.h"
 #include "fw/proxy/config/edits.h"
 #include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/origins.h"
 #include "fw/proxy/config/rules.h"
 #include "fw/proxy/config/sticky.h"
 
@@ -35,13 +36,14 @@ static int read_config(struct tfw_cfg_reader *r, const char *path)
 	r->directives = tfw_directives;
 	r->block = r->blocks;
 	r->blocks->objects[TFW_CFG_OBJECT_config] = r->config;
-	r->blocks->objects[TFW_CFG_OBJECT_group_conf] = &r->top_group;
 
-	return tfw_cfg_start_vhosts(r) ?:
+	return tfw_cfg_start_origins(r) ?:
+	       tfw_cfg_start_vhosts(r) ?:
 	       tfw_cfg_read(r, path) ?:
 	       finish_head_limit(r->config) ?:
 	       tfw_cfg_finish_origins(r) ?:
 	       tfw_cfg_finish_vhosts(r) ?:
+	       tfw_cfg_finish_balancing(r) ?:
 	       tfw_cfg_finish_cache(r) ?:
 	       tfw_cfg_finish_rules(r) ?:
 	       tfw_cfg_finish_limits(r) ?:

@@ -2,6 +2,7 @@
 #include "fw/proxy/config/blocking.h"
 #include "fw/proxy/config/edits.h"
 #include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/origins.h"
 #include "fw/proxy/config/rules.h"
 #include "fw/proxy/config/sticky.h"
 
@@ -28,6 +29,7 @@ const struct tfw_directive tfw_directives[] = {
 	  CONFIG(settings.keepalive_timeout) },
 	{ "client_send_timeout", G, TIMEOUT, .preset = "60s",
 	  CONFIG(settings.client_send_timeout) },
+	{ "client_ws_timeout", G, TIMEOUT, .preset = "1h", CONFIG(tunnel_timeout) },
 	{ "request_buffer", G, TFW_CFG_SIZE(0, SZ_1G), .preset = "1M",
 	  CONFIG(request_buffer) },
 	{ "response_buffer", G, TFW_CFG_SIZE(0, SZ_1G), .preset = "1M",
@@ -43,18 +45,7 @@ const struct tfw_directive tfw_directives[] = {
 	{ "window_update_frame_rate_multiplier", G, TFW_CFG_INTEGER(1, 65536),
 	  .preset = "1", CONFIG(settings.window_update_multiplier) },
 
-	/* Origins */
-	{ "srv_group", G, "NAME", VALUES(1, 1), .repeats = true,
-	  .opens = TFW_CFG_GROUP, .read = tfw_cfg_group,
-	  .close = tfw_cfg_close_group },
-	{ "server", G | S, "ADDR [conns_n=N]", VALUES(1, 1), .repeats = true,
-	  .attrs = WORDS("conns_n"), .unsupported = WORDS("weight", "max_conns"),
-	  .read = tfw_cfg_server },
-	{ "server_connect_timeout", G | S, TIMEOUT, .preset = "10s",
-	  GROUP(connect_timeout) },
-	{ "server_read_timeout", G | S, TIMEOUT, .preset = "60s",
-	  GROUP(read_timeout) },
-
+#include "fw/proxy/config/rows/origins.h"
 #include "fw/proxy/config/rows/rules.h"
 #include "fw/proxy/config/rows/limits.h"
 #include "fw/proxy/config/rows/blocking.h"
@@ -67,6 +58,7 @@ const struct tfw_directive tfw_directives[] = {
 	  CONFIG(cache.size) },
 	{ "cache_max_object_size", G, TFW_CFG_SIZE(1, SZ_1G), .preset = "32M",
 	  CONFIG(cache.max_object) },
+	{ "cache_lock_timeout", G, TIMEOUT, .preset = "5s", CONFIG(cache.lock_timeout) },
 	{ "cache_methods", G, "METHOD...", LIST(1), .read = tfw_cfg_cache_methods },
 	{ "cache_ttl", G, TFW_CFG_TIME(0, 1000ULL * INT_MAX), CONFIG(cache.ttl) },
 	{ "cache_purge", G, "[invalidate|immediate]", VALUES(0, 1),
@@ -95,29 +87,7 @@ const struct tfw_directive tfw_directives[] = {
 	{ "client_lru_size", G, "N", VALUES(1, 1), .read = tfw_cfg_ignore_integer },
 
 	/* Not supported: clients */
-	{ "client_ws_timeout", G },
 	{ "client_mem", G },
-
-	/* Not supported: balancing and health */
-	{ "sched", G | S },
-	{ "server_queue_size", G | S },
-	{ "server_forward_timeout", G | S },
-	{ "server_forward_retries", G | S },
-	{ "server_retry_nonidempotent", G | S },
-	{ "server_connect_retries", G | S },
-	{ "health", G | S },
-	{ "nonidempotent", G | V | L },
-	{ "grace_shutdown_time", G },
-	{ "health_check", G },
-	{ "server_failover_http", G },
-	{ "health_stat", G },
-	{ "health_stat_server", G },
-	{ "apm_stats", G },
-	{ "request", HEALTH },
-	{ "request_url", HEALTH },
-	{ "resp_code", HEALTH },
-	{ "resp_crc32", HEALTH },
-	{ "timeout", HEALTH },
 
 	/* Not supported: inspection */
 	{ "waf", G | V | L },

@@ -71,14 +71,6 @@ extern const struct tfw_directive tfw_directives[];
 int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_finish_listens(struct tfw_cfg_reader *r);
 
-/* origins.c */
-int tfw_cfg_server(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
-int tfw_cfg_group(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
-int tfw_cfg_close_group(struct tfw_cfg_reader *r);
-struct tfw_group_conf *tfw_cfg_find_group(const struct tfw_cfg_reader *r,
-					  struct tfw_str name);
-int tfw_cfg_finish_origins(struct tfw_cfg_reader *r);
-
 /* vhosts.c */
 int tfw_cfg_start_vhosts(struct tfw_cfg_reader *r);
 int tfw_cfg_vhost(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);

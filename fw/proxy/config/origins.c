@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/proxy/config/value.h"
+#include "fw/proxy/config/origins.h"
 #include "fw/str.h"
 
 #define SERVERS_MAX	10000
@@ -11,9 +11,15 @@ struct server_key {
 	struct tfw_addr addr;
 } __packed;
 
-static struct tfw_group_conf *current_group(const struct tfw_cfg_reader *r)
+int tfw_cfg_start_origins(struct tfw_cfg_reader *r)
 {
-	return r->block->objects[TFW_CFG_OBJECT_group_conf];
+	r->blocks->objects[TFW_CFG_OBJECT_group_conf] = &r->top_group;
+	r->top_group.forward_timeout = TFW_UNSET;
+	r->top_group.connect_retries = TFW_UNSET;
+	r->top_group.forward_retries = TFW_UNSET;
+	r->config->upstream.window = 300 * 1000;
+	r->config->upstream.nr_slices = 5;
+	return 0;
 }
 
 static int fail_two_defaults(struct tfw_cfg_reader *r,
@@ -29,7 +35,7 @@ static int claim_server(struct tfw_cfg_reader *r,
 			const struct tfw_cfg_token *value,
 			const struct tfw_server_conf *server)
 {
-	struct server_key id = { current_group(r), server->addr };
+	struct server_key id = { tfw_cfg_this_group(r), server->addr };
 	struct tfw_str key = tfw_str((const char *)&id, sizeof(id));
 	struct tfw_place *place = tfw_dict_find(&r->servers, key);
 
@@ -49,23 +55,20 @@ static int claim_server(struct tfw_cfg_reader *r,
 
 int tfw_cfg_server(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 {
-	const struct tfw_cfg_token *attr = tfw_cfg_attr(entry, "conns_n");
-	struct tfw_server_conf server = { .place = entry->place };
-	struct tfw_group_conf *group = current_group(r);
-	u64 conns_n = DEFAULT_CONNS_N;
+	struct tfw_server_conf server = { .place = entry->place, .conns_n = DEFAULT_CONNS_N };
+	struct tfw_group_conf *group = tfw_cfg_this_group(r);
 	int err;
 
 	if (group == &r->top_group && r->config->default_group)
 		return fail_two_defaults(r, &entry->place,
 					 &r->config->default_group->place);
-	err = tfw_cfg_addr(r, entry->values, &server.addr);
-	if (!err && attr)
-		err = tfw_cfg_integer(r, attr, 1, U16_MAX, &conns_n);
-	if (!err)
-		err = claim_server(r, entry->values, &server);
+	err = tfw_cfg_addr(r, entry->values, &server.addr) ?:
+	      tfw_cfg_attr_integer(r, entry, "conns_n", 1, U16_MAX, &server.conns_n) ?:
+	      tfw_cfg_attr_integer(r, entry, "max_conns", 0, U16_MAX, &server.max_conns) ?:
+	      tfw_cfg_attr_integer(r, entry, "weight", 1, 100, &server.weight) ?:
+	      claim_server(r, entry->values, &server);
 	if (err)
 		return err;
-	server.conns_n = conns_n;
 
 	group->servers = tfw_region_extend(&r->config->memory, group->servers,
 					   group->nr_servers, sizeof(server));
@@ -155,13 +158,14 @@ int tfw_cfg_group(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 		return -ENOMEM;
 	group->servers = NULL;
 	group->nr_servers = 0;
+	group->check = NULL;
 	r->block->objects[TFW_CFG_OBJECT_group_conf] = group;
 	return tfw_dict_add(&r->groups, &r->scratch, key, group);
 }
 
 int tfw_cfg_close_group(struct tfw_cfg_reader *r)
 {
-	const struct tfw_group_conf *group = current_group(r);
+	const struct tfw_group_conf *group = tfw_cfg_this_group(r);
 
 	if (group->nr_servers)
 		return 0;

@@ -253,3 +253,13 @@ int tfw_cfg_index_cache_rules(struct tfw_cfg_reader *r,
 {
 	return index_patterns(r, &list->index, list->rules, list->nr, of_cache_rule);
 }
+
+static const struct tfw_pattern *of_array(const void *patterns, u32 i)
+{
+	return (const struct tfw_pattern *)patterns + i;
+}
+
+int tfw_cfg_index_once_rule(struct tfw_cfg_reader *r, struct tfw_once_rule *rule)
+{
+	return index_patterns(r, &rule->index, rule->patterns, rule->nr_patterns, of_array);
+}

@@ -86,6 +86,8 @@ struct tfw_cfg_reader {
 	struct tfw_dict groups;		/* by name in lower case */
 	struct tfw_dict servers;	/* places, by group and address */
 	struct tfw_group_conf top_group; /* what the top level says of origins */
+	struct tfw_dict checks;		/* by name in lower case */
+	struct tfw_check_conf *check;	/* the open one */
 
 	struct list_head levels;	/* each comes after its outer one */
 	struct tfw_dict vhosts;		/* levels, by name */

@@ -58,6 +58,7 @@ int tfw_cfg_target_condition(struct tfw_cfg_reader *r,
 
 int tfw_cfg_index(struct tfw_cfg_reader *r, struct tfw_index *index,
 		  const struct tfw_condition *conditions, u32 nr);
+int tfw_cfg_index_once_rule(struct tfw_cfg_reader *r, struct tfw_once_rule *rule);
 int tfw_cfg_index_locations(struct tfw_cfg_reader *r, struct tfw_vhost *vhost);
 int tfw_cfg_index_cache_rules(struct tfw_cfg_reader *r,
 			      struct tfw_cache_rules *list);

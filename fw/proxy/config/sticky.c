@@ -4,6 +4,8 @@
 #include "lib/log.h"
 
 #define COOKIE_NAME_MAX	32
+/* An origin's own may be far longer. */
+#define LEARNED_NAME_MAX 128
 #define OPTIONS_MAX	256
 #define DELAY_MAX_MS	600000
 #define LIFETIME_MAX_MS	(U32_MAX * 1000ULL)
@@ -14,6 +16,7 @@ struct tfw_cfg_sticky {
 	struct tfw_sticky_conf conf;		/* with no name if it has no cookie */
 	struct tfw_sticky_conf *kept;		/* the configuration's copy, or NULL */
 	bool has_lifetime;
+	struct tfw_place pins_place;		/* with no file if it is not given */
 	struct tfw_challenge *challenge;	/* its own */
 	struct tfw_str template;
 	struct tfw_place options_place;		/* with no file if it gives none */
@@ -114,17 +117,6 @@ int tfw_cfg_cookie_options(struct tfw_cfg_reader *r, const struct tfw_cfg_entry 
 	return err;
 }
 
-static int read_number(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
-		       const char *key, u32 min, u32 max, u32 *number)
-{
-	const struct tfw_cfg_token *value = tfw_cfg_attr(entry, key);
-	u64 n = *number;
-	int err = value ? tfw_cfg_integer(r, value, min, max, &n) : 0;
-
-	*number = n;
-	return err;
-}
-
 static int ignore_older(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
 			const char *key)
 {
@@ -133,7 +125,7 @@ static int ignore_older(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *en
 	if (tfw_cfg_attr(entry, key))
 		tfw_notice("%s: \"%s=\" is from an older release, and is ignored",
 			   tfw_cfg_where(r, &entry->place), key);
-	return read_number(r, entry, key, 0, U32_MAX, &unused);
+	return tfw_cfg_attr_integer(r, entry, key, 0, U32_MAX, &unused);
 }
 
 static int read_older_options(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
@@ -153,16 +145,49 @@ static int read_older_options(struct tfw_cfg_reader *r, const struct tfw_cfg_ent
 }
 
 static int read_name(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,
-		     struct tfw_str *name)
+		     u32 max, struct tfw_str *name)
 {
 	struct tfw_str text = token->text;
 
-	if (text.len > COOKIE_NAME_MAX || !is_plain(text, " (),/:;=>?@[]{}"))
+	if (text.len > max || !is_plain(text, " (),/:;=>?@[]{}"))
 		return tfw_cfg_fail(r, &token->place,
-				    "a cookie's name is a token of up to %d bytes, without quotes",
-				    COOKIE_NAME_MAX);
+				    "a cookie's name is a token of up to %u bytes, without quotes",
+				    max);
 	*name = tfw_str(tfw_region_strdup(&r->config->memory, text), text.len);
 	return name->data ? 0 : -ENOMEM;
+}
+
+static int fail_both(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	return tfw_cfg_fail(r, &entry->place, "a block has \"cookie\" or \"learn\", not both");
+}
+
+int tfw_cfg_learn(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	const struct tfw_cfg_token *name = tfw_cfg_attr(entry, "name");
+	struct tfw_sticky_conf *conf = &block_of(r)->conf;
+
+	if (conf->name.len)
+		return fail_both(r, entry);
+	if (!name)
+		return tfw_cfg_fail(r, &entry->place, "\"learn\" needs name=");
+	conf->place = entry->place;
+	conf->learns = true;
+	r->config->upstream.learns = true;
+	return read_name(r, name, LEARNED_NAME_MAX, &conf->name);
+}
+
+int tfw_cfg_sticky_sessions(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	struct tfw_cfg_sticky *s = block_of(r);
+
+	if (entry->nr_values && !tfw_text_is(entry->values->text, "allow_failover"))
+		return tfw_cfg_fail(r, &entry->values->place,
+				    "the only flag of \"sticky_sessions\" is \"allow_failover\"");
+	s->pins_place = entry->place;
+	s->conf.pins = true;
+	s->conf.fails_over = entry->nr_values;
+	return 0;
 }
 
 int tfw_cfg_cookie(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
@@ -170,14 +195,16 @@ int tfw_cfg_cookie(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 	const struct tfw_cfg_token *name = tfw_cfg_attr(entry, "name");
 	struct tfw_sticky_conf *conf = &block_of(r)->conf;
 
+	if (conf->learns)
+		return fail_both(r, entry);
 	if (entry->nr_values && !tfw_text_is(entry->values->text, "enforce"))
 		return tfw_cfg_fail(r, &entry->values->place,
 				    "the only flag of \"cookie\" is \"enforce\"");
 	conf->place = entry->place;
 	conf->name = TFW_STR("__tfw");
 	conf->enforce = entry->nr_values;
-	return (name ? read_name(r, name, &conf->name) : 0) ?:
-	       read_number(r, entry, "max_misses", 0, INT_MAX, &conf->max_misses) ?:
+	return (name ? read_name(r, name, COOKIE_NAME_MAX, &conf->name) : 0) ?:
+	       tfw_cfg_attr_integer(r, entry, "max_misses", 0, INT_MAX, &conf->max_misses) ?:
 	       read_older_options(r, entry) ?:
 	       ignore_older(r, entry, "timeout");
 }
@@ -231,7 +258,7 @@ static int read_status(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *ent
 		       u16 *status)
 {
 	u32 n = 503;
-	int err = read_number(r, entry, "resp_code", 200, 599, &n);
+	int err = tfw_cfg_attr_integer(r, entry, "resp_code", 200, 599, &n);
 
 	if (!err && (n == 204 || n == 205 || n == 304))
 		return tfw_cfg_fail(r, &tfw_cfg_attr(entry, "resp_code")->place,
@@ -254,8 +281,8 @@ int tfw_cfg_js_challenge(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *e
 	c->place = entry->place;
 	s->challenge = c;
 	s->template = tfw_challenge_page;
-	return read_number(r, entry, "delay_min", 0, DELAY_MAX_MS, &c->delay_min) ?:
-	       read_number(r, entry, "delay_range", 0, DELAY_MAX_MS, &c->delay_range) ?:
+	return tfw_cfg_attr_integer(r, entry, "delay_min", 0, DELAY_MAX_MS, &c->delay_min) ?:
+	       tfw_cfg_attr_integer(r, entry, "delay_range", 0, DELAY_MAX_MS, &c->delay_range) ?:
 	       read_status(r, entry, &c->status) ?:
 	       ignore_older(r, entry, "delay_limit") ?:
 	       (entry->nr_values ? tfw_cfg_load(r, entry->values, TFW_CHALLENGE_FILE_MAX,
@@ -269,7 +296,7 @@ static int build_challenge(struct tfw_cfg_reader *r, struct tfw_cfg_sticky *s)
 	char shown[48];
 	int err;
 
-	if (!s->conf.name.len)
+	if (!s->conf.name.len || s->conf.learns)
 		return tfw_cfg_fail(r, &c->place,
 				    "\"js_challenge\" needs a \"cookie\" in the same block");
 	c->delay_range = c->delay_range ?: 1;
@@ -295,6 +322,8 @@ static void inherit(struct tfw_cfg_sticky *s, const struct tfw_cfg_sticky *outer
 	}
 	s->conf.hmac = own.hmac ?: outer->conf.hmac;
 	s->conf.lifetime = s->has_lifetime ? own.lifetime : outer->conf.lifetime;
+	s->conf.pins = own.pins || outer->conf.pins;
+	s->conf.fails_over = own.pins ? own.fails_over : outer->conf.fails_over;
 }
 
 static int check(struct tfw_cfg_reader *r, const struct tfw_cfg_sticky *s)
@@ -302,7 +331,10 @@ static int check(struct tfw_cfg_reader *r, const struct tfw_cfg_sticky *s)
 	const struct tfw_sticky_conf *conf = &s->conf;
 	const struct tfw_challenge *c = conf->challenge;
 
-	if (!conf->name.len && s->options_place.file)
+	if (!conf->name.len && s->pins_place.file && tfw_cfg_level(r)->outer)
+		return tfw_cfg_fail(r, &s->pins_place,
+				    "\"sticky_sessions\" needs a \"cookie\" or \"learn\"");
+	if ((!conf->name.len || conf->learns) && s->options_place.file)
 		return tfw_cfg_fail(r, &s->options_place, "\"cookie_options\" needs a \"cookie\"");
 	if (conf->max_misses && !conf->enforce)
 		return tfw_cfg_fail(r, &conf->place, "\"max_misses\" needs \"enforce\"");
@@ -347,16 +379,28 @@ int tfw_cfg_close_sticky(struct tfw_cfg_reader *r)
 	return check(r, s) ?: s->conf.name.len ? keep(r, s) : 0;
 }
 
+/* One for as long as the module is loaded, so that a reload ends no session. */
 static int make_random_key(struct tfw_cfg_reader *r, const struct tfw_place *place,
 			   struct tfw_hmac **hmac)
 {
-	char secret[32];
-	int err;
+	static char secret[32];
+	static bool drawn;
 
-	get_random_bytes(secret, sizeof(secret));
-	err = make_key(r, place, tfw_str(secret, sizeof(secret)), hmac);
-	memzero_explicit(secret, sizeof(secret));
-	return err;
+	if (!drawn)
+		get_random_bytes(secret, sizeof(secret));
+	drawn = true;
+	return make_key(r, place, tfw_str(secret, sizeof(secret)), hmac);
+}
+
+static int derive_veil(struct tfw_sticky_conf *conf)
+{
+	u8 digest[TFW_HMAC_SIZE];
+
+	static_assert(sizeof(conf->veil) <= sizeof(digest));
+	if (tfw_hmac_digest(conf->hmac, &TFW_STR("veil"), 1, digest))
+		return -ENOMEM;
+	memcpy(&conf->veil, digest, sizeof(conf->veil));
+	return 0;
 }
 
 int tfw_cfg_finish_sticky(struct tfw_cfg_reader *r)
@@ -376,6 +420,8 @@ int tfw_cfg_finish_sticky(struct tfw_cfg_reader *r)
 			return err;
 		conf->hmac = conf->hmac ?: random;
 		level->vhost->sticky = conf;
+		if (conf->pins && derive_veil(conf))
+			return -ENOMEM;
 	}
 	return 0;
 }

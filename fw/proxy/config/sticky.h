@@ -9,6 +9,8 @@ int tfw_cfg_sticky(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_close_sticky(struct tfw_cfg_reader *r);
 int tfw_cfg_cookie(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_cookie_options(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_learn(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_sticky_sessions(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_secret(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_sess_lifetime(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_js_challenge(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);

@@ -98,6 +98,17 @@ int tfw_cfg_integer(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,
 	return read_quantity(r, token, &integers, min, max, n);
 }
 
+int tfw_cfg_attr_integer(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
+			 const char *key, u32 min, u32 max, u32 *n)
+{
+	const struct tfw_cfg_token *value = tfw_cfg_attr(entry, key);
+	u64 wide = *n;
+	int err = value ? tfw_cfg_integer(r, value, min, max, &wide) : 0;
+
+	*n = wide;
+	return err;
+}
+
 int tfw_cfg_size(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,
 		 u64 min, u64 max, u64 *bytes)
 {

@@ -14,6 +14,9 @@
 
 int tfw_cfg_integer(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,
 		    u64 min, u64 max, u64 *n);
+/* Leaves @n as it is if @entry has no attribute @key. */
+int tfw_cfg_attr_integer(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
+			 const char *key, u32 min, u32 max, u32 *n);
 int tfw_cfg_size(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,
 		 u64 min, u64 max, u64 *bytes);
 int tfw_cfg_time(struct tfw_cfg_reader *r, const struct tfw_cfg_token *token,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/config/limits.h"
+#include "fw/proxy/config/origins.h"
 #include "fw/proxy/config/rules.h"
 #include "fw/proxy/config/sticky.h"
 

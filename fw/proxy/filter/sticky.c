@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/fetch.h"
 #include "fw/proxy/filter/challenge.h"
 #include "fw/proxy/filter/limits.h"
 #include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/reply.h"
+#include "fw/proxy/upstream/learned.h"
 
 #define MISS_WINDOW_MS	1000
+
+/* What it takes to sign a request's cookie anew, once edits have changed its head. */
+struct tfw_session {
+	struct tfw_bearer bearer;
+	struct tfw_token token;
+};
 
 static const char *const causes[] = {
 	[TFW_COOKIE_ABSENT] = "no cookie",
@@ -102,28 +110,88 @@ static enum tfw_verdict challenge(struct tfw_request *request,
 	return tfw_send_challenge(request, conf, cookie);
 }
 
+static enum tfw_verdict pin(struct tfw_request *request, const struct tfw_bearer *bearer,
+			    const struct tfw_token *token, bool strict)
+{
+	request->session = tfw_arena_alloc(&request->client->arena, sizeof(*request->session));
+	if (!request->session)
+		return TFW_NO_MEMORY;
+	*request->session = (struct tfw_session){ *bearer, *token };
+	request->route.affinity = (struct tfw_affinity){
+		.tag = token->server, .strict = strict,
+		.key = (tfw_common_hash(&token->issued, sizeof(token->issued)) ^
+			tfw_common_hash(bearer->addr->ip, sizeof(bearer->addr->ip))) | 1,
+	};
+	return TFW_PASS;
+}
+
+/* A cookie has its server from the start, even if the cache or a redirect answers. */
+static u32 first_server(const struct tfw_request *request)
+{
+	const struct tfw_member *member;
+	struct tfw_choice choice;
+
+	tfw_choice_init(&choice, &request->route, &request->client->head);
+	member = tfw_choose(&choice);
+	return member ? member->server->tag : 0;
+}
+
+static enum tfw_verdict start_session(struct tfw_request *request,
+				      const struct tfw_sticky_conf *conf,
+				      const struct tfw_bearer *bearer, const char *cause)
+{
+	const struct tfw_token token = {
+		.issued = cpu_to_be64(bearer->now),
+		.server = conf->pins ? first_server(request) : 0,
+	};
+	struct tfw_cookie cookie;
+
+	if (tfw_cookie_sign(&cookie, conf, bearer, &token) ||
+	    (conf->pins && !conf->challenge && pin(request, bearer, &token, false)))
+		return TFW_NO_MEMORY;
+	return conf->challenge ? challenge(request, conf, &cookie, cause) :
+				 offer(request, conf, &cookie, cause);
+}
+
 enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
 {
 	const struct tfw_sticky_conf *conf = request->route.location->vhost->sticky;
 	struct tfw_stream *client = request->client;
+	const struct tfw_field *agent = tfw_msg_find(&client->head, TFW_FIELD_USER_AGENT);
 	const struct tfw_bearer bearer = {
 		.addr = &client->peer.remote, .request = &client->head,
 		.now = ktime_get_real_ns() / NSEC_PER_MSEC,
+		.agent = agent ? tfw_field_value(agent) : TFW_STR(""),
 	};
-	struct tfw_cookie cookie = { .issued = cpu_to_be64(bearer.now) };
 	enum tfw_cookie_state state;
+	struct tfw_token token;
 
-	if (tfw_is_whitelisted(request))
+	if (conf->learns)
+		tfw_recall_session(&request->route, &client->head);
+	if (conf->learns || tfw_is_whitelisted(request))
 		return TFW_PASS;
-	state = tfw_cookie_check(conf, &bearer);
+	state = tfw_cookie_check(conf, &bearer, &token);
 	if (likely(state == TFW_COOKIE_VALID))
-		return TFW_PASS;
+		return conf->pins ? pin(request, &bearer, &token, !conf->fails_over) : TFW_PASS;
 
 	if (misses_too_often(client, conf->max_misses) &&
 	    refuse(request, TFW_REASON_COOKIE, &conf->place, "more than max_misses"))
 		return TFW_ANSWERED;
-	if (tfw_cookie_sign(&cookie, conf, &bearer))
-		return TFW_NO_MEMORY;
-	return conf->challenge ? challenge(request, conf, &cookie, causes[state]) :
-				 offer(request, conf, &cookie, causes[state]);
+	return start_session(request, conf, &bearer, causes[state]);
+}
+
+int __tfw_follow_server(struct tfw_request *request, const struct tfw_fetch *fetch)
+{
+	const struct tfw_sticky_conf *conf = request->route.location->vhost->sticky;
+	const struct tfw_member *member = fetch->claim.member;
+	struct tfw_session *session = request->session;
+	struct tfw_cookie cookie;
+
+	if (!tfw_session_moves(&fetch->choice, session->token.server, member))
+		return 0;
+	session->token.server = member->server->tag;
+	if (tfw_cookie_sign(&cookie, conf, &session->bearer, &session->token) ||
+	    set_cookie(request, conf, &cookie))
+		return -ENOMEM;
+	return 0;
 }

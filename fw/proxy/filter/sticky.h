@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The sticky cookie: who must show one, and what becomes of those who don't. No
- * session is stored. All of it runs on a core, outside FPU sections.
+ * session is stored, unless it is learned. All of it runs on a core, outside FPU sections.
  *
  *   sticky.c         a request into a verdict
  *   sticky_cookie.c  finding, checking and making a cookie
@@ -13,13 +13,22 @@
 
 #include "fw/proxy/request.h"
 
+struct tfw_fetch;
+
 enum tfw_verdict __tfw_check_cookie(struct tfw_request *request);
+int __tfw_follow_server(struct tfw_request *request, const struct tfw_fetch *fetch);
 int __tfw_issue_cookie(struct tfw_request *request, struct tfw_msg *head);
 
 static inline enum tfw_verdict tfw_check_cookie(struct tfw_request *request)
 {
 	return request->route.location->vhost->sticky ? __tfw_check_cookie(request) :
 							TFW_PASS;
+}
+
+/* Gives a session that has had to change servers a new cookie. Returns 0 or -ENOMEM. */
+static inline int tfw_follow_server(struct tfw_request *request, const struct tfw_fetch *fetch)
+{
+	return unlikely(request->session) ? __tfw_follow_server(request, fetch) : 0;
 }
 
 /* Adds request->set_cookie, if any, and makes @head private. Returns 0 or -ENOMEM. */

@@ -4,6 +4,7 @@
 #define TFW_STICKY_CONF_H
 
 #include "fw/proxy/place.h"
+#include "lib/shared.h"
 
 struct tfw_challenge {
 	struct tfw_place place;
@@ -21,6 +22,9 @@ struct tfw_sticky_conf {
 	u64 lifetime;			/* ms, or 0 for no end */
 	u32 max_misses;			/* or 0 for no limit */
 	bool enforce;
+	bool learns;			/* the cookie is the origins' own */
+	bool pins, fails_over;		/* sticky_sessions, and its flag */
+	hsiphash_key_t veil;		/* hides the server in a cookie */
 	const struct tfw_challenge *challenge;	/* or NULL */
 };
 

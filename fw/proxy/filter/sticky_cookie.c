@@ -2,6 +2,8 @@
 #include "fw/proxy/filter/sticky_cookie.h"
 #include "fw/str.h"
 
+#define SERVER_AT	(TFW_HMAC_SIZE - sizeof(u32))
+
 static struct tfw_str trim(const char *start, const char *end)
 {
 	while (start < end && tfw_is_blank(*start))
@@ -27,20 +29,30 @@ bool tfw_pair_next(struct tfw_str *list, struct tfw_str *name, struct tfw_str *v
 	return true;
 }
 
-int tfw_cookie_sign(struct tfw_cookie *cookie, const struct tfw_sticky_conf *conf,
-		    const struct tfw_bearer *bearer)
+static u32 veil_of(const struct tfw_cookie *cookie, const struct tfw_sticky_conf *conf)
 {
-	const struct tfw_field *agent = tfw_msg_find(bearer->request, TFW_FIELD_USER_AGENT);
+	return hsiphash(cookie->signature, SERVER_AT, &conf->veil);
+}
+
+int tfw_cookie_sign(struct tfw_cookie *cookie, const struct tfw_sticky_conf *conf,
+		    const struct tfw_bearer *bearer, const struct tfw_token *token)
+{
 	/* What one vhost gives away must not pass the challenge of another. */
-	const char challenged = !!conf->challenge;
+	const char kind = (conf->challenge ? 1 : 0) + (token->server ? 2 : 0);
 	const struct tfw_str parts[] = {
 		tfw_str(bearer->addr->ip, sizeof(bearer->addr->ip)),
-		agent ? tfw_field_value(agent) : TFW_STR(""),
-		tfw_str((const char *)cookie, sizeof(cookie->issued)),
-		tfw_str(&challenged, 1),
+		bearer->agent.len ? bearer->agent : TFW_STR(""),
+		tfw_str((const char *)&token->issued, sizeof(token->issued)),
+		tfw_str((const char *)&token->server, token->server ? sizeof(token->server) : 0),
+		tfw_str(&kind, 1),
 	};
+	int err = tfw_hmac_digest(conf->hmac, parts, ARRAY_SIZE(parts), cookie->signature);
 
-	return tfw_hmac_digest(conf->hmac, parts, ARRAY_SIZE(parts), cookie->signature);
+	cookie->issued = token->issued;
+	if (!err && token->server)
+		put_unaligned_be32(token->server ^ veil_of(cookie, conf),
+				   cookie->signature + SERVER_AT);
+	return err;
 }
 
 char *tfw_cookie_put(char *to, const struct tfw_sticky_conf *conf,
@@ -66,23 +78,36 @@ static enum tfw_cookie_state check_time(const struct tfw_sticky_conf *conf, u64 
 	return TFW_COOKIE_VALID;
 }
 
+static bool is_signed(const struct tfw_cookie *shown, const struct tfw_sticky_conf *conf,
+		      const struct tfw_bearer *bearer, const struct tfw_token *token)
+{
+	struct tfw_cookie due;
+
+	return !tfw_cookie_sign(&due, conf, bearer, token) &&
+	       tfw_hmac_equal(shown->signature, due.signature);
+}
+
 static enum tfw_cookie_state check_value(const struct tfw_sticky_conf *conf,
 					 const struct tfw_bearer *bearer,
-					 struct tfw_str value)
+					 struct tfw_str value, struct tfw_token *token)
 {
-	struct tfw_cookie shown, due;
+	struct tfw_cookie shown;
 
 	if (value.len != 2 * sizeof(shown) || hex2bin((u8 *)&shown, value.data, sizeof(shown)))
 		return TFW_COOKIE_WRONG;
-	due.issued = shown.issued;
-	if (tfw_cookie_sign(&due, conf, bearer) ||
-	    !tfw_hmac_equal(shown.signature, due.signature))
-		return TFW_COOKIE_WRONG;
+	token->issued = shown.issued;
+	token->server = get_unaligned_be32(shown.signature + SERVER_AT) ^ veil_of(&shown, conf);
+	if (!conf->pins || !is_signed(&shown, conf, bearer, token)) {
+		token->server = 0;
+		if (!is_signed(&shown, conf, bearer, token))
+			return TFW_COOKIE_WRONG;
+	}
 	return check_time(conf, be64_to_cpu(shown.issued), bearer->now);
 }
 
 enum tfw_cookie_state tfw_cookie_check(const struct tfw_sticky_conf *conf,
-				       const struct tfw_bearer *bearer)
+				       const struct tfw_bearer *bearer,
+				       struct tfw_token *token)
 {
 	enum tfw_cookie_state state = TFW_COOKIE_ABSENT;
 	struct tfw_str list, name, value;
@@ -95,7 +120,7 @@ enum tfw_cookie_state tfw_cookie_check(const struct tfw_sticky_conf *conf,
 		for (list = tfw_field_value(f); tfw_pair_next(&list, &name, &value);) {
 			if (!tfw_str_eq(name, conf->name))
 				continue;
-			state = check_value(conf, bearer, value);
+			state = check_value(conf, bearer, value, token);
 			if (state == TFW_COOKIE_VALID || ++tries == TFW_COOKIE_TRIES)
 				return state;
 		}

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A sticky cookie's value: a time and a signature, in hexadecimal. The caller
- * owns everything. Any context outside FPU sections.
+ * A sticky cookie's value: a time and a signature, in hexadecimal. One that pins
+ * its session signs the tag of a server too, and has that, veiled, in place of the
+ * signature's last four bytes. The caller owns everything. Any context outside FPU
+ * sections.
  */
 #ifndef TFW_STICKY_COOKIE_H
 #define TFW_STICKY_COOKIE_H
@@ -26,6 +28,13 @@ struct tfw_bearer {
 	const struct tfw_addr *addr;
 	const struct tfw_msg *request;
 	u64 now;			/* ms since 1970 */
+	struct tfw_str agent;
+};
+
+/* What a cookie says. */
+struct tfw_token {
+	__be64 issued;
+	u32 server;			/* a tag, or 0 */
 };
 
 enum tfw_cookie_state {
@@ -36,12 +45,14 @@ enum tfw_cookie_state {
 	TFW_COOKIE_EARLY,
 };
 
+/* @token means something if the cookie is valid. */
 enum tfw_cookie_state tfw_cookie_check(const struct tfw_sticky_conf *conf,
-				       const struct tfw_bearer *bearer);
+				       const struct tfw_bearer *bearer,
+				       struct tfw_token *token);
 
-/* Fills in the signature of @cookie, which has its time. Returns 0 or an errno. */
+/* Returns 0 or an errno. */
 int tfw_cookie_sign(struct tfw_cookie *cookie, const struct tfw_sticky_conf *conf,
-		    const struct tfw_bearer *bearer);
+		    const struct tfw_bearer *bearer, const struct tfw_token *token);
 
 /* As Set-Cookie has it: with its name and options. */
 static inline u32 tfw_cookie_len(const struct tfw_sticky_conf *conf)

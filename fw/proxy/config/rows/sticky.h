@@ -19,5 +19,6 @@
 	  "delay_min=MS delay_range=MS [resp_code=CODE] [delay_limit=MS] [FILE]",
 	  VALUES(0, 1), .attrs = WORDS("delay_min", "delay_range", "resp_code", "delay_limit"),
 	  .read = tfw_cfg_js_challenge },
-	{ "learn", STICKY },
-	{ "sticky_sessions", STICKY },
+	{ "learn", STICKY, "name=NAME", .attrs = WORDS("name"), .read = tfw_cfg_learn },
+	{ "sticky_sessions", STICKY, "[allow_failover]", VALUES(0, 1),
+	  .read = tfw_cfg_sticky_sessions },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache/store.h"
+#include "fw/proxy/filter/proxies.h"
 #include "fw/proxy/generation.h"
 
 atomic_long_t tfw_nr_generations;
@@ -56,6 +57,7 @@ void tfw_generation_adopt(struct tfw_generation *gen)
 	core->generation = gen;
 	core->settings = gen ? &gen->config->settings : NULL;
 	if (gen) {
+		tfw_proxies_recount(gen->config);
 		atomic_long_add(1, &gen->holders);
 		tfw_generation_hold(gen);
 	}

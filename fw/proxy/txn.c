@@ -3,6 +3,7 @@
 #include "fw/proxy/filter/alphabets.h"
 #include "fw/proxy/filter/edits.h"
 #include "fw/proxy/filter/limits.h"
+#include "fw/proxy/filter/proxies.h"
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/forward.h"
@@ -69,6 +70,8 @@ static enum step bad_request(struct tfw_txn *txn)
 	const struct tfw_stream *client = &txn->client;
 	enum tfw_reason reason = TFW_REASON_MALFORMED;
 
+	if (txn->step == ADMIT && tfw_identify_client(&txn->request))
+		return FINISH;
 	if (client->status == 503)
 		return answer(txn, 503);
 	if (txn->step == ADMIT && client->status != 408 &&
@@ -115,7 +118,8 @@ static enum tfw_verdict filter(struct tfw_txn *txn)
 	       tfw_limit_head(request) ?:
 	       (txn->has_body ? tfw_limit_body(request) : TFW_PASS) ?:
 	       tfw_check_cookie(request) ?:
-	       tfw_edit_request(request);
+	       tfw_edit_request(request) ?:
+	       tfw_pass_chain(request);
 }
 
 static enum step admit(struct tfw_txn *txn)
@@ -127,6 +131,8 @@ static enum step admit(struct tfw_txn *txn)
 		return tfw_limit_pieces(&txn->request) ? FINISH : WAIT;
 	tfw_stat_inc(CLIENT_RECEIVED);
 
+	if (tfw_identify_client(&txn->request))
+		return FINISH;
 	if (unlikely(tfw_mem_scarce()))
 		return out_of_memory(txn);
 	if (unlikely(head->method == TFW_METHOD_CONNECT))

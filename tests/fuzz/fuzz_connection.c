@@ -16,7 +16,17 @@ static const char *const configs[] = {
 	     "concurrent_tcp_connections 3; http_header_chunk_cnt 3; http_hdr_len 60;"
 	     "http_strict_host_checking; http_methods get post; http_ct_vals a;"
 	     "http_resp_code_block 2* 2 1; }",
+	"server 192.0.2.1:1 max_conns=1; server 192.0.2.1:2 max_conns=1; server_queue_size 1;"
+	"server_connect_retries 2; grace_shutdown_time 1; server_failover_http 5* 1 9;"
+	"sticky { learn name=s; sticky_sessions allow_failover; } cache_fulfill prefix /c;",
+	"server 192.0.2.1:1; server 192.0.2.1:3; sched ratio dynamic; grace_shutdown_time 1;"
+	"server_forward_retries 2; sticky { cookie; sticky_sessions; }",
 };
+
+static bool is_any(const struct tfw_conn *conn)
+{
+	return true;
+}
 
 static void step(u8 action, struct mock_peer *peer, const u8 *data, u32 len)
 {
@@ -43,6 +53,14 @@ static void step(u8 action, struct mock_peer *peer, const u8 *data, u32 len)
 		break;
 	case 't':
 		mock_sleep(len ? data[0] * 500 : 100);
+		break;
+	case 'l':
+		shim_fail_countdown = 0;
+		mock_reload(configs[len ? data[0] % ARRAY_SIZE(configs) : 0]);
+		break;
+	case 'd':
+		tfw_conn_dismiss_clients(is_any);
+		mock_sleep(1);
 		break;
 	case 'm':
 		shim_fail_countdown = len ? data[0] % 32 : 1;

@@ -9,7 +9,7 @@
 
 #include "fw/transport.h"
 
-#define MOCK_MAX_PEERS	32
+#define MOCK_MAX_PEERS	64
 
 /* The far end of a connection. It lasts until mock_stop(). */
 struct mock_peer {

@@ -113,8 +113,8 @@ TEST(listen)
 	refuse_text("listen 443 proto=h2,https;",
 		    "1:18: proto=h2,https is not supported");
 	refuse_text("listen 21 proto=ftp;", "1:17: unknown protocol \"ftp\"");
-	refuse_text("listen 80 proxy_protocol;",
-		    "1:11: \"proxy_protocol\" of \"listen\" is not supported");
+	refuse_text("listen 80 proxy_protocol;" SERVER,
+		    "1:1: proxy_protocol needs \"trusted_proxies\", to say who may send the header");
 }
 
 TEST(server)
@@ -130,8 +130,8 @@ TEST(server)
 	refuse_text("server 10.0.0.1 conns_n=0;",
 		    "1:25: \"0\" is out of range: it must be from 1 to 65535");
 	refuse_text("server 10.0.0.1 conns_n=1K;", "1:25: \"1K\" is not a whole");
-	refuse_text("server 10.0.0.1 weight=5;",
-		    "1:17: \"weight\" of \"server\" is not supported");
+	refuse_text("server 10.0.0.1 weight=101;",
+		    "1:24: \"101\" is out of range: it must be from 1 to 100");
 }
 
 TEST(bad_addresses_are_explained)

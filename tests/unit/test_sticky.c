@@ -115,7 +115,11 @@ TEST(mistakes_are_named)
 		{ STICKY(CHALLENGE " none.html;"), "no such file" },
 		{ STICKY(CHALLENGE " odd.html;"), "cannot fill in \"[% NAME %]\"" },
 		{ STICKY(CHALLENGE " twice.html;"), "cannot fill in \"[%SCRIPT%]\"" },
-		{ STICKY("learn name=a;"), "not supported" },
+		{ STICKY("learn;"), "needs name=" },
+		{ STICKY("learn name=a; cookie;"), "not both" },
+		{ STICKY("cookie; learn name=a;"), "not both" },
+		{ STICKY("learn name=a; js_challenge delay_min=1 delay_range=1;"), "needs a" },
+		{ STICKY("cookie; sticky_sessions always;"), "allow_failover" },
 		{ SERVER "vhost a { sticky { } sticky { } }", "already set" },
 	};
 	u32 i;

@@ -43,6 +43,7 @@ struct tfw_directive {
 	bool repeats;			/* within one block */
 	bool takes_tilde;		/* as its first value */
 	u32 min_values, max_values;
+	const char *flag;		/* all that its optional value may be */
 	const char *const *attrs;	/* NULL ends this list and the next */
 	const char *const *unsupported;	/* the dialect's other keys and flags */
 

@@ -104,7 +104,8 @@ static bool starts_entry(const struct tfw_cfg_reader *r,
 
 	if (word->quoted || entry->nr_values < entry->directive->min_values)
 		return false;
-	if (entry->nr_values == entry->directive->max_values)
+	if (entry->nr_values == entry->directive->max_values ||
+	    (entry->directive->flag && !tfw_text_is(word->text, entry->directive->flag)))
 		return word->starts_line ? isalpha((u8)word->text.data[0]) :
 					   !!find(r, word->text);
 	d = word->starts_line ? find(r, word->text) : NULL;

@@ -2,6 +2,7 @@
 #include "fw/proxy/fetch.h"
 #include "fw/proxy/filter/challenge.h"
 #include "fw/proxy/filter/limits.h"
+#include "fw/proxy/filter/proxies.h"
 #include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/upstream/learned.h"
@@ -174,7 +175,7 @@ enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
 	if (likely(state == TFW_COOKIE_VALID))
 		return conf->pins ? pin(request, &bearer, &token, !conf->fails_over) : TFW_PASS;
 
-	if (misses_too_often(client, conf->max_misses) &&
+	if (!tfw_shares_connection(request) && misses_too_often(client, conf->max_misses) &&
 	    refuse(request, TFW_REASON_COOKIE, &conf->place, "more than max_misses"))
 		return TFW_ANSWERED;
 	return start_session(request, conf, &bearer, causes[state]);

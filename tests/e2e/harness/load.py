@@ -35,9 +35,10 @@ class Load:
     An exchange that visibly fails is no wrong answer; it goes into `failures`.
     """
 
-    def __init__(self, protocol, clients=8, requests_per_connection=10):
+    def __init__(self, protocol, clients=8, requests_per_connection=10, sizes=_SIZES):
         self.failures = []
         self._protocol = protocol
+        self._sizes = sizes
         self._requests = requests_per_connection
         self._numbers = itertools.count()
         self._answered = [0] * clients
@@ -87,7 +88,7 @@ class Load:
             for n in itertools.islice(self._numbers, self._requests):
                 if self._stop.is_set():
                     return
-                size = _SIZES[n % len(_SIZES)]
+                size = self._sizes[n % len(self._sizes)]
                 upload = pattern(20 * KB, n) if n % 5 == 0 else None
                 response = client.request(
                     "POST" if upload else "GET", f"/{size}/{n}", body=upload

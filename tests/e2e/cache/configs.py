@@ -16,6 +16,7 @@ MAIN = config(
 srv_group down {{ server {HOST}:9009; }}
 
 cache 2;
+cache_lock_timeout 0;
 cache_max_object_size 1M;
 cache_purge;
 cache_purge_acl 198.51.100.0/24 {HOST};
@@ -72,6 +73,7 @@ vhost own.test {{
 OTHER = config(
     servers=f"""{_COMMON}
 cache 1;
+cache_lock_timeout 1;
 cache_methods GET POST;
 cache_ttl 1000;
 cache_max_object_size 8M;

@@ -1,10 +1,11 @@
 """Simultaneous misses."""
 
+import time
 from collections import Counter
 
 import pytest
 
-from cache.configs import MAIN, MAX_OBJECT
+from cache.configs import MAIN, MAX_OBJECT, OTHER
 from cache.kit import (
     COLLAPSED,
     ETAG,
@@ -18,7 +19,7 @@ from cache.kit import (
     purge,
     unique,
 )
-from harness import KB, MB, Truncated, http1_only, pattern, settled, until
+from harness import KB, MB, Truncated, http1_only, lasts, pattern, settled, until
 from harness.guest import CPUS
 
 pytestmark = MAIN
@@ -206,6 +207,55 @@ def test_waiters_share_the_origin_s_failure(crowd, client, origin):
     assert [stream.response().status for stream in streams] == [502] * 5
     assert len(origin.requests) == 1
     assert ask(client, "down.test", unique()).status == 502
+
+
+@OTHER
+def test_the_lock_timeout_sends_waiters_to_the_origin(proxy, connect, origin):
+    url = unique()
+    first = connect().send("GET", url)
+    held = origin.next()
+    waiters = [connect(), connect()]
+    with lasts(1):
+        streams = [waiter.send("GET", url) for waiter in waiters]
+        exchanges = [origin.next()]
+    exchanges.append(origin.next())
+    for exchange, body in zip(exchanges, [b"one", b"two"], strict=True):
+        exchange.respond(200, FRESH, body)
+    assert {stream.response().body for stream in streams} == {b"one", b"two"}
+
+    held.respond(200, FRESH, b"late")
+    assert (first.response().body, len(origin.requests)) == (b"late", 3)
+
+
+@OTHER
+@http1_only
+def test_the_lock_timeout_does_not_bound_a_body(connect, proxy, origin):
+    url = unique()
+    first = connect().send("GET", url)
+    exchange = origin.next()
+    exchange.start(200, FRESH)
+    responses = [first.head(), connect().send("GET", url).head()]
+    time.sleep(1.5)
+    exchange.write(b"slow")
+    exchange.end()
+    assert [response.whole().body for response in responses] == [b"slow"] * 2
+    assert (how(responses[1]), len(origin.requests)) == (COLLAPSED, 1)
+
+
+def test_requests_for_an_event_stream_wait_for_nobody(crowd, origin):
+    streams = crowd(3, unique(), [{"Accept": "text/event-stream"}] * 3)
+    for n, exchange in enumerate([origin.next() for _ in streams]):
+        exchange.respond(200, FRESH, b"%d" % n)
+    assert {stream.response().body for stream in streams} == {b"0", b"1", b"2"}
+
+
+def test_an_event_stream_is_neither_shared_nor_stored(crowd, client, origin):
+    url, fields = unique(), FRESH | {"Content-Type": "Text/Event-Stream; charset=utf-8"}
+    streams = crowd(3, url)
+    for n in range(3):
+        origin.next().respond(200, fields, b"%d" % n)
+    assert {stream.response().body for stream in streams} == {b"0", b"1", b"2"}
+    assert not is_fresh(client, url)
 
 
 def test_every_reader_sees_that_a_body_is_cut_short(crowd, origin):

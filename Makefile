@@ -5,6 +5,7 @@ KDIR		?= /lib/modules/$(shell uname -r)/build
 KERNEL		?= 6.12
 PORT		?= 8080
 FUZZ_SECONDS	?= 30
+GUESTS		?= $(if $(filter debug,$(KERNEL)),2,3)
 PYTHON		:= $(shell scripts/cache root)/venv/bin/python
 
 MAKEFLAGS	+= --no-print-directory
@@ -42,9 +43,15 @@ test-self: ## Self-tests, in the guest's kernel
 	@scripts/deps vm
 	$(VM) -- scripts/vm exec tests/selftests/run.sh
 
-test-e2e: ## End-to-end tests; PYTEST_ARGS go to pytest
+test-e2e: ## End-to-end tests, in GUESTS guests; PYTEST_ARGS go to pytest
 	@scripts/deps vm test python
+ifeq ($(GUESTS),1)
 	$(VM) --cpus 2 -- $(PYTHON) -m pytest tests/e2e $(PYTEST_ARGS)
+else
+	@scripts/kmod --kernel $(KERNEL) . TFW_SELFTESTS=1 >/dev/null
+	VM_KERNEL=$(KERNEL) VM_CPUS=2 \
+		$(PYTHON) -m pytest tests/e2e --guests $(GUESTS) $(PYTEST_ARGS)
+endif
 
 conformance: conformance-h2 conformance-cache ## Outside test suites, against the loaded module
 
@@ -64,7 +71,7 @@ conformance-cache: ## The HTTP caching tests, with nginx and Varnish beside it
 
 fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	@scripts/deps build fuzz
-	$(MAKE) -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
+	$(MAKE) -j$$(nproc) -O -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
 
 bench: ## Run the next two in order
 	@$(MAKE) bench-micro
@@ -85,7 +92,8 @@ lint: ## Run every linter, or those named in CHECKS
 clean: ## Remove what was built; the cache of kernels stays
 	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find . -name .git -prune -o \( -name build -o -name __pycache__ \
-		-o -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.o' -o -name '*.ko' \
+		-o -name '*.mod' ! -name go.mod \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' \
 		-o -name Module.symvers -o -name modules.order \) \
 		-prune -exec rm -rf {} +

@@ -8,13 +8,15 @@ guests/     boots guests of other shapes
 """
 
 import resource
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from harness import client as clients
-from harness import guest, tools
+from harness import guest, selection, spread, tools
 from harness.frames import Peer
 from harness.http2 import Http2Client
 from harness.module import Module
@@ -23,6 +25,7 @@ from harness.wire import Wire
 
 ORIGIN_PORT = 9000
 PROTOCOLS = {"h1": clients.Http1Client, "h2": Http2Client}
+EVERY_KERNEL = selection.read(Path(__file__).with_name("every_kernel.txt"))
 
 
 def _directives(item):
@@ -33,11 +36,33 @@ def _directives(item):
     return text(*mark.args, **mark.kwargs) if mark else text()
 
 
+def _configuration(item):
+    return _directives(item) if "proxy" in item.fixturenames else "~"
+
+
+def _interrupt(_number, _frame):
+    """Unwind, once, so that the programs that tests have started are ended."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def pytest_addoption(parser):
+    spread.add_options(parser)
+
+
+def pytest_configure(config):
+    signal.signal(signal.SIGTERM, _interrupt)
+    spread.configure(config, lambda item: (_configuration(item), item.path))
+
+
+def pytest_itemcollected(item):
+    if selection.has(EVERY_KERNEL, item):
+        item.add_marker("every_kernel")
+
+
 def pytest_collection_modifyitems(items):
     """Put tests with the same configuration together, to load the module less."""
-    items.sort(
-        key=lambda item: _directives(item) if "proxy" in item.fixturenames else "~"
-    )
+    items.sort(key=_configuration)
 
 
 def pytest_terminal_summary(terminalreporter):

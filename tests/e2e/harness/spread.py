@@ -108,7 +108,6 @@ class Guest:
 
     def stop(self):
         self._process.terminate()
-        self.complaint()
 
 
 class Leader:
@@ -143,6 +142,10 @@ class Leader:
         finally:
             for guest in guests:
                 guest.stop()
+            for guest in guests:
+                guest.follower.close()
+            for guest in guests:
+                guest.complaint()
 
         if session.shouldfail:
             raise session.Failed(session.shouldfail)

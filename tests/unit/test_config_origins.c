@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tests/unit/test_config.h"
 
-#define SERVER	"server 10.0.0.1;\n"
 #define CHECK_OF(body)	SERVER "health_check c {" body "}"
 
 TEST(sched_is_read_in_all_its_forms)

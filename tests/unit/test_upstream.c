@@ -49,7 +49,7 @@ TEST(the_backup_stands_in)
 		   "location prefix /c { cache_fulfill * *; } location eq /own { proxy_pass a; } }");
 	CHECK(tries("POST /", 3, "123", "200"));
 	CHECK(tries("GET /c", 1, "3", "200"));
-	CHECK(tries("GET /own", 3, "12", "502"));
+	CHECK(tries("GET /own", 3, "21", "502"));
 	CHECK(tries("GET /", 4, "312", "502"));
 	/* Requests that pass the servers by set off connections to them. */
 	mock_sleep(100);

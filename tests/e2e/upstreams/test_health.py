@@ -83,13 +83,14 @@ def test_a_suspension_outlasts_a_reload_but_not_the_check(run, farm, connect):
     assert who(connect()) == A
 
 
-def test_a_server_that_starts_late_need_not_wait_for_the_interval(run, origin):
+def test_a_server_that_starts_late_need_not_wait_for_the_interval(run, origin, connect):
     origin.stop()
     run("health auto;" + servers(A))
     await_report(A, "State", "suspended")
     origin.serve(named(A))
     origin.start()
     await_report(A, "State", "up")
+    assert who(connect()) == A
     assert origin.connections[0].received == b"GET / HTTP/1.0\r\n\r\n"
 
 
@@ -145,7 +146,8 @@ def test_statuses_and_times_are_counted(run, origin, connect):
 
     site = run(
         "health_stat 404 5*; health_stat_server 4*; apm_stats window=4s scale=4;"
-        f"{servers(A)} srv_group web {{ server {HOST}; server [::1]; server [::1]:81; }}"
+        f"srv_group web {{ server {HOST}; server [::1]; server [::1]:81; }}"
+        + servers(A)
     )
     assert guest.sh("ls /proc/tempesta/servers/web").split() == [
         HOST,

@@ -149,7 +149,7 @@ def test_stop_lets_requests_finish(run, origin, connect, cleanup, background):
 @http1_only
 def test_stop_waits_no_longer_than_the_grace(run, origin, connect):
     site = run(
-        f"grace_shutdown_time 1s; cache_fulfill * *; {servers(A, options='max_conns=1')}"
+        "grace_shutdown_time 1s; cache_fulfill * *;" + servers(A, options="max_conns=1")
     )
     streams = [connect().send("GET", f"/{i}") for i in range(8)]
     await_report(A, "Queued requests", 7)
@@ -176,7 +176,6 @@ def variant(n):
     ][n % 5]
 
 
-@http1_only
 def test_a_hundred_reloads_under_load_fail_nothing(run, farm, record_property):
     for origin in farm.values():
         origin.serve(answer)

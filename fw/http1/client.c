@@ -18,6 +18,12 @@ static void write_status_line(struct tfw_gather *g, const struct tfw_msg *head)
 	tfw_gather_literal(g, "\r\n");
 }
 
+/* A dismissed connection still answers what is pipelined, until its last call. */
+static bool is_last(const struct tfw_conn *conn)
+{
+	return !conn->in.len || tfw_core()->now >= conn->last_call;
+}
+
 /* Ends a final head with the framing of its body, and what follows that. */
 static void write_framing(struct tfw_http1 *h1, struct tfw_gather *g,
 			  const struct tfw_msg *head, bool end)
@@ -37,7 +43,7 @@ static void write_framing(struct tfw_http1 *h1, struct tfw_gather *g,
 	}
 
 	/* Where the request has not ended, the next cannot be found. */
-	if (h1->rx != TFW_RX_DONE || (unlikely(h1->conn->last_call) && !h1->conn->in.len))
+	if (h1->rx != TFW_RX_DONE || (unlikely(h1->conn->last_call) && is_last(h1->conn)))
 		h1->keep_alive = false;
 	if (!h1->keep_alive)
 		tfw_gather_literal(g, "Connection: close\r\n");

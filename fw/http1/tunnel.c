@@ -42,11 +42,14 @@ static void run(struct tfw_conn *conn)
 	if (h1->rx != TFW_RX_DONE)
 		receive(h1);
 	tfw_http1_flush(h1);
-	if (conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CUT) || tfw_core()->now >= closes_at) {
+	/* What came before a reset is still read. */
+	if (conn->flags & TFW_CONN_CUT || tfw_core()->now >= closes_at ||
+	    (conn->flags & TFW_CONN_BROKEN && h1->rx == TFW_RX_DONE)) {
 		tfw_conn_drop(conn);
 		return;
 	}
-	if (h1->tx == TFW_TX_DONE && !conn->out.len && !(conn->flags & TFW_CONN_SHUT_DOWN)) {
+	if (h1->tx == TFW_TX_DONE && !conn->out.len &&
+	    !(conn->flags & (TFW_CONN_SHUT_DOWN | TFW_CONN_BROKEN))) {
 		conn->flags |= TFW_CONN_SHUT_DOWN;
 		tfw_transport_shutdown(conn);
 	}

@@ -6,13 +6,14 @@
 
 int tfw_log_level __read_mostly = TFW_LOG_NOTICE;
 
-void tfw_log(enum tfw_log_level level, bool limited, const char *fmt, ...)
+void tfw_log(enum tfw_log_level level, enum tfw_log_limit limit, const char *fmt, ...)
 {
-	static DEFINE_RATELIMIT_STATE(limit, 5 * HZ, 20);
+	static DEFINE_RATELIMIT_STATE(requests, 5 * HZ, 20);
+	static DEFINE_RATELIMIT_STATE(changes, 5 * HZ, 100);
 	va_list args;
 	struct va_format line = { .fmt = fmt, .va = &args };
 
-	if (limited && !___ratelimit(&limit, "[tempesta]"))
+	if (limit && !___ratelimit(limit == TFW_LOG_PER_CHANGE ? &changes : &requests, "[tempesta]"))
 		return;
 	va_start(args, fmt);
 	if (level == TFW_LOG_ERROR)

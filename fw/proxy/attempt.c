@@ -58,17 +58,49 @@ static void connect(struct tfw_fetch *fetch, struct tfw_pool *pool)
 			 deadline == TFW_NEVER ? 0 : max(deadline, now + 1) - now);
 }
 
+static void pause(struct tfw_fetch *fetch)
+{
+	u32 ms = PAUSE_MS << min(fetch->failed_connects - 1, MAX_DOUBLINGS);
+
+	fetch->idle = true;
+	fetch->paused_until = min(tfw_core()->now + ms, fetch->deadline);
+	memset(fetch->choice.tried, 0, sizeof(fetch->choice.tried));
+	tfw_task_set_deadline(fetch->origin.owner, fetch->paused_until);
+}
+
+/* Counts a connection that could not be had, and tells whether another may be tried. */
+static bool may_reconnect(struct tfw_fetch *fetch)
+{
+	u32 limit = limits_of(fetch)->connect_retries;
+
+	if (limit && fetch->failed_connects >= (limit == TFW_UNSET ? MAX_RECONNECTS : limit))
+		return false;
+	fetch->failed_connects++;
+	return true;
+}
+
+static noinline void find_none(struct tfw_fetch *fetch)
+{
+	if (fetch->choice.full)
+		give_up(fetch, 503, "the queue is full");
+	else if (limits_of(fetch)->connect_retries != TFW_UNSET && may_reconnect(fetch))
+		pause(fetch);
+	else if (fetch->choice.home && fetch->choice.strict)
+		give_up(fetch, 502, "the session's server is down");
+	else
+		give_up(fetch, 502, "no server is available");
+}
+
 static void attempt(struct tfw_fetch *fetch, struct tfw_member *member)
 {
 	struct tfw_task *owner = fetch->origin.owner;
 	struct tfw_pool *pool;
 
-	if (unlikely(!member && !fetch->choice.full)) {
-		give_up(fetch, 502, fetch->choice.home && fetch->choice.strict ?
-			"the session's server is down" : "no server is available");
+	if (unlikely(!member)) {
+		find_none(fetch);
 		return;
 	}
-	if (unlikely(!member || !tfw_claim(&fetch->claim, member, owner))) {
+	if (unlikely(!tfw_claim(&fetch->claim, member, owner))) {
 		give_up(fetch, 503, "the queue is full");
 		return;
 	}
@@ -151,11 +183,8 @@ static bool within_limits(struct tfw_fetch *fetch)
 	const struct tfw_group_conf *conf = limits_of(fetch);
 
 	if (!fetch->head_sent) {
-		u32 limit = conf->connect_retries;
-
-		if (limit && fetch->failed_connects >= (limit == TFW_UNSET ? MAX_RECONNECTS : limit))
+		if (!may_reconnect(fetch))
 			return false;
-		fetch->failed_connects++;
 	} else if (!fetch->replayable) {
 		return false;
 	} else if (conf->forward_retries == TFW_UNSET) {
@@ -171,25 +200,25 @@ too_late:
 	return false;
 }
 
-/* With no other left: only to one that closed the connection without a word. */
+/* Only one that has closed the connection without a word. */
 static bool may_ask_the_same(const struct tfw_fetch *fetch)
 {
 	const struct tfw_stream *origin = &fetch->origin;
 
-	return fetch->head_sent && origin->status == 502 &&
+	return origin->events & TFW_STREAM_OPEN && origin->status == 502 &&
 	       !(origin->events & TFW_STREAM_BEGUN) &&
 	       tfw_core()->now < READ_ONCE(fetch->claim.member->server->closes_at) &&
 	       (fetch->reused || limits_of(fetch)->forward_retries != TFW_UNSET);
 }
 
-static void pause(struct tfw_fetch *fetch)
+static struct tfw_member *next_after(struct tfw_fetch *fetch, struct tfw_member *failed)
 {
-	u32 ms = PAUSE_MS << min(fetch->failed_connects - 1, MAX_DOUBLINGS);
+	bool same = may_ask_the_same(fetch);
 
-	fetch->idle = true;
-	fetch->paused_until = min(tfw_core()->now + ms, fetch->deadline);
-	memset(fetch->choice.tried, 0, sizeof(fetch->choice.tried));
-	tfw_task_set_deadline(fetch->origin.owner, fetch->paused_until);
+	if (same && was_stale(fetch))
+		return failed;
+	tfw_choice_exclude(&fetch->choice, failed);
+	return tfw_choose(&fetch->choice) ?: same ? failed : NULL;
 }
 
 bool tfw_attempt_again(struct tfw_fetch *fetch)
@@ -203,10 +232,7 @@ bool tfw_attempt_again(struct tfw_fetch *fetch)
 	blame(fetch);
 	if (!within_limits(fetch))
 		return false;
-	tfw_choice_exclude(&fetch->choice, failed);
-	next = tfw_choose(&fetch->choice);
-	if (!next && may_ask_the_same(fetch))
-		next = failed;
+	next = next_after(fetch, failed);
 	if (!next && (fetch->head_sent || limits_of(fetch)->connect_retries == TFW_UNSET))
 		return false;
 

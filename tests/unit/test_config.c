@@ -7,7 +7,7 @@ int tfw_log_level = TFW_LOG_NOTICE;
 static char logged[512];
 static int nr_logged;
 
-void tfw_log(enum tfw_log_level level, bool limited, const char *fmt, ...)
+void tfw_log(enum tfw_log_level level, enum tfw_log_limit limit, const char *fmt, ...)
 {
 	va_list args;
 

@@ -14,7 +14,7 @@
 int tfw_log_level = TFW_LOG_NOTICE;
 static unsigned int nr_lines;
 
-void tfw_log(enum tfw_log_level level, bool limited, const char *fmt, ...)
+void tfw_log(enum tfw_log_level level, enum tfw_log_limit limit, const char *fmt, ...)
 {
 	nr_lines++;
 }

@@ -227,3 +227,106 @@ TEST(a_tunnel_keeps_every_byte_at_any_split)
 		mock_stop();
 	}
 }
+
+#define AGAIN	"GET / HTTP/1.1\r\nHost: a\r\n\r\n"
+
+TEST(a_stale_connection_is_not_held_against_its_server)
+{
+	mock_start("srv_group a {" ONE "} server 192.0.2.1:2; proxy_pass a backup=default;");
+	ask("GET /");
+	mock_connect(LAST);
+	mock_say(LAST, OK);
+	mock_say(mock_peers, AGAIN);
+	mock_fin(LAST);
+	CHECK(mock_nr_peers == 3 && LAST->port == 1);
+	mock_stop();
+}
+
+TEST(a_sessions_dead_server_fails_no_other_client)
+{
+	struct mock_peer *other;
+
+	mock_start(TWO "sticky { learn name=s; } cache_fulfill prefix /c;");
+	ask("GET /");
+	mock_connect(LAST);
+	mock_say(LAST, "HTTP/1.0 200 OK\r\nSet-Cookie: s=1\r\nContent-Length: 0\r\n\r\n");
+	mock_say(mock_peers, "GET /c HTTP/1.1\r\nHost: a\r\nCookie: s=1\r\n\r\n");
+	other = ask("GET /c");
+	mock_rst(&mock_peers[2]);
+	mock_connect(LAST);
+	mock_say(LAST, OK);
+	CHECK(strstr(mock_peers->got, " 502 ") && got(other, "200"));
+	mock_stop();
+}
+
+TEST(raising_max_conns_lets_the_queue_in)
+{
+	mock_start("server 192.0.2.1:1 max_conns=1;");
+	ask("GET /");
+	ask("GET /");
+	mock_reload("server 192.0.2.1:1 max_conns=2;");
+	CHECK(mock_nr_peers == 4 && LAST->origin);
+	mock_stop();
+}
+
+TEST(a_tunnel_reads_what_came_before_a_reset)
+{
+	static char block[SZ_64K];
+	struct mock_peer *client, *origin = &mock_peers[1];
+	u32 i, head;
+
+	mock_start(ONE);
+	client = mock_client();
+	mock_say(client, "GET / HTTP/1.1\r\nHost: a\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n");
+	mock_connect(origin);
+	mock_say(origin, "HTTP/1.1 101 OK\r\nUpgrade: x\r\n\r\n");
+	head = client->got_len;
+	mock_set_room(client, 0);
+	for (i = 0; i < 16; i++)
+		mock_send(origin, block, sizeof(block));
+	mock_rst(origin);
+	mock_set_room(client, U32_MAX);
+	CHECK_EQ(client->got_len, head + SZ_1M);
+	CHECK(client->got_rst);
+	mock_stop();
+}
+
+TEST(connect_retries_outlast_a_suspension)
+{
+	struct mock_peer *client;
+
+	mock_start(ONE "health auto; server_connect_retries 10;");
+	mock_rst(LAST);
+	client = ask("POST /");
+	mock_sleep(120);
+	mock_connect(LAST);
+	mock_say(LAST, OK);
+	mock_sleep(300);
+	mock_connect(LAST);
+	mock_say(LAST, OK);
+	CHECK(got(client, "200"));
+	mock_stop();
+}
+
+static bool is_any(const struct tfw_conn *conn)
+{
+	return true;
+}
+
+TEST(a_client_that_pipelines_is_dismissed_too)
+{
+	struct mock_peer *client, *origin = &mock_peers[1];
+	u32 n;
+
+	mock_start(ONE);
+	client = mock_client();
+	mock_say(client, AGAIN AGAIN AGAIN AGAIN AGAIN AGAIN);
+	mock_connect(origin);
+	tfw_conn_dismiss_clients(is_any);
+	for (n = 0; !client->got_fin && n < 6; n++) {
+		mock_sleep(400);
+		mock_say(origin, OK);
+	}
+	CHECK_EQ(n, 3);
+	mock_stop();
+}

@@ -3,7 +3,7 @@
 
 int tfw_log_level = TFW_LOG_ERROR;
 
-void tfw_log(enum tfw_log_level level, bool limited, const char *fmt, ...)
+void tfw_log(enum tfw_log_level level, enum tfw_log_limit limit, const char *fmt, ...)
 {
 	va_list args;
 

@@ -261,8 +261,10 @@ static struct tfw_fill *fill_new(const struct tfw_visit *visit)
 	key = &fill->subject.key.text;
 	key->data = tfw_arena_dup(&fill->request.arena, key->data, key->len);
 	fill->flight = tfw_flight_new();
-	if (key->data && fill->flight)
+	if (key->data && fill->flight) {
+		fill->flight->tied = fill->subject.affinity.tag && fill->subject.affinity.strict;
 		return fill;
+	}
 	tfw_fill_free(fill);
 	return NULL;
 }

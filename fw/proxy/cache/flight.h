@@ -28,6 +28,7 @@ struct tfw_flight {
 	u16 status;		/* of the origin's response */
 	u16 failure;
 	bool stored;
+	bool tied;		/* to the server of its leader's session */
 	struct tfw_entry *entry;
 };
 

@@ -191,29 +191,36 @@ static void drop_stale(struct tfw_visit *visit)
 	visit->stale = NULL;
 }
 
+static void drop_fetch(struct tfw_visit *visit)
+{
+	if (*visit->fetch)
+		tfw_fetch_free(*visit->fetch);
+	*visit->fetch = NULL;
+}
+
 static enum tfw_cache_result without_response(struct tfw_visit *visit,
 					      const struct tfw_flight *flight,
 					      bool failed)
 {
 	u16 status = failed ? flight->failure : flight->status;
 	const struct tfw_msg *request = &visit->client->head;
+	bool hopeless = failed && (visit->leads || !flight->tied);
 
 	tfw_reader_leave(&visit->reader);
 	visit->own_fields = NULL;
 	if (tfw_stands_in(visit->stale, &visit->cc, &visit->subject, status)) {
+		drop_fetch(visit);
 		tfw_stat_inc(CLIENT_FROM_CACHE);
 		return serve_held(visit, visit->stale,
 				  describe(visit, failed ? 0 : status, "; detail=stale"));
 	}
-	if (failed)
+	if (hopeless)
 		return answer(visit, status);
 
 	/* The fill asked for the whole, which may be far more than is wanted. */
 	if (*visit->fetch && status == 200 && !visit->may_store &&
-	    request->present & TFW_HAS(RANGE)) {
-		tfw_fetch_free(*visit->fetch);
-		*visit->fetch = NULL;
-	}
+	    request->present & TFW_HAS(RANGE))
+		drop_fetch(visit);
 	if (*visit->fetch)
 		return relay(visit);
 	drop_stale(visit);

@@ -13,7 +13,7 @@ bool tfw_gate_join(struct tfw_gate *gate, struct tfw_ticket *ticket, u64 max_wai
 	bool joined = true;
 
 	spin_lock(&gate->lock);
-	ticket->inside = !gate->nr_waiting && gate->nr_inside < ticket->places;
+	ticket->inside = !gate->nr_waiting && gate->nr_inside < gate->nr_places;
 	if (ticket->inside) {
 		gate->nr_inside++;
 	} else if (gate->nr_waiting < max_waiting) {
@@ -52,7 +52,7 @@ static void let_in(struct tfw_gate *gate)
 
 	lockdep_assert_held(&gate->lock);
 	list_for_each_entry_safe(ticket, tmp, &gate->waiting, link) {
-		if (gate->nr_inside >= ticket->places)
+		if (gate->nr_inside >= gate->nr_places)
 			break;
 		list_del(&ticket->link);
 		gate->nr_waiting--;
@@ -60,6 +60,14 @@ static void let_in(struct tfw_gate *gate)
 		ticket->inside = true;
 		tfw_task_post(ticket->task);
 	}
+}
+
+void tfw_gate_resize(struct tfw_gate *gate, u32 nr_places)
+{
+	spin_lock(&gate->lock);
+	gate->nr_places = nr_places;
+	let_in(gate);
+	spin_unlock(&gate->lock);
 }
 
 void tfw_gate_leave(struct tfw_gate *gate, struct tfw_ticket *ticket,

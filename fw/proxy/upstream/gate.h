@@ -13,7 +13,7 @@
 
 struct tfw_gate {
 	spinlock_t lock;		/* guards the rest, and its tickets */
-	u32 nr_inside, nr_waiting, nr_idle;
+	u32 nr_places, nr_inside, nr_waiting, nr_idle;
 	struct list_head waiting;	/* the oldest first */
 	struct list_head idle;		/* the most recently used first */
 };
@@ -21,11 +21,12 @@ struct tfw_gate {
 struct tfw_ticket {
 	struct list_head link;
 	struct tfw_task *task;		/* is posted when it is let in */
-	u32 places;
 	bool inside;
 };
 
 void tfw_gate_init(struct tfw_gate *gate);
+/* Any process context. */
+void tfw_gate_resize(struct tfw_gate *gate, u32 nr_places);
 
 /* Lets @ticket in or queues it. Returns false if @max_waiting wait already. */
 bool tfw_gate_join(struct tfw_gate *gate, struct tfw_ticket *ticket, u64 max_waiting);

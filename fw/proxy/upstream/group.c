@@ -162,6 +162,7 @@ static void take_over(struct tfw_member *member, void *arg)
 		tfw_health_reconfigure(server);
 	}
 	spin_unlock(&server->lock);
+	tfw_gate_resize(&server->gate, member->conf.max_conns ?: U32_MAX);
 }
 
 struct removal {

@@ -33,7 +33,7 @@ static void become(struct tfw_server *server, enum tfw_health health, const char
 	WRITE_ONCE(server->health, health);
 	server->setbacks = 0;
 	tfw_addr_format(&server->addr, addr);
-	tfw_warn("origin %s is %s: %s", addr, tfw_health_names[health], why);
+	tfw_news("origin %s is %s: %s", addr, tfw_health_names[health], why);
 }
 
 static void back_off(struct tfw_server *server, u32 ms, u32 doublings)
@@ -107,11 +107,21 @@ void tfw_health_unreachable(struct tfw_server *server, const char *why)
 	spin_unlock(&server->lock);
 }
 
+static bool has_answered_since(const struct tfw_server *server, u64 since)
+{
+	unsigned int i;
+
+	for (i = 0; i < tfw_nr_cores; i++)
+		if (READ_ONCE(server->seats[i].heard_at) >= since)
+			return true;
+	return false;
+}
+
 /* A server that answers others meanwhile has only met a hard request. */
 void tfw_health_unanswered(struct tfw_server *server, u64 sent_at, const char *why)
 {
 	spin_lock(&server->lock);
-	if (server->health == TFW_HEALTH_UP && server->heard_at < sent_at) {
+	if (server->health == TFW_HEALTH_UP && !has_answered_since(server, sent_at)) {
 		become(server, TFW_HEALTH_SILENT, why);
 		back_off(server, TRIAL_MS, TRIAL_DOUBLINGS);
 	}

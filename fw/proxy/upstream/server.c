@@ -87,7 +87,6 @@ bool tfw_claim(struct tfw_claim *claim, struct tfw_member *member,
 
 	if (unlikely(member->conf.max_conns)) {
 		claim->ticket.task = task;
-		claim->ticket.places = member->conf.max_conns;
 		if (!tfw_gate_join(&server->gate, &claim->ticket, tfw_queue_limit(member)))
 			return false;
 	}

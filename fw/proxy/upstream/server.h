@@ -28,6 +28,7 @@ struct tfw_seat {
 	u32 nr_busy;
 	u32 nr_generations;		/* that this core still uses */
 	u64 nr_failures;
+	u64 heard_at;			/* its last response */
 	/* Responses that the tally has yet to get. */
 	u32 nr_samples;
 	u64 flush_at;
@@ -62,7 +63,6 @@ struct tfw_server {
 	spinlock_t lock ____cacheline_aligned;	/* guards up to the gate */
 	const struct tfw_member *member;	/* the running one, or NULL */
 	u32 setbacks;			/* in a row */
-	u64 heard_at;
 	struct tfw_tally *tally;	/* or NULL */
 	struct tfw_strikes strikes[TFW_MAX_FAILOVERS];
 

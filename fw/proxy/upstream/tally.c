@@ -93,7 +93,6 @@ void __tfw_tally_flush(struct tfw_seat *seat)
 	struct tfw_server *server = seat->server;
 
 	spin_lock(&server->lock);
-	server->heard_at = tfw_core()->now;
 	if (!server->tally)
 		server->tally = kzalloc(sizeof(*server->tally), FLAGS);
 	if (server->tally && server->member)
@@ -143,7 +142,7 @@ static void report_seat(struct tfw_server_report *report, const struct tfw_seat 
 {
 	/* Pairs with tfw_tally_add(). The lock keeps these from being overwritten. */
 	u32 nr = smp_load_acquire(&seat->nr_samples);
-	bool recent = READ_ONCE(seat->flush_at) + window > now;
+	bool recent = READ_ONCE(seat->heard_at) + window > now;
 	const struct tfw_sample *s;
 	struct tfw_status_row *row;
 

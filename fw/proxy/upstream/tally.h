@@ -16,6 +16,7 @@ static inline void tfw_tally_add(struct tfw_server *server, u32 ms, u16 status)
 {
 	struct tfw_seat *seat = tfw_seat(server);
 
+	WRITE_ONCE(seat->heard_at, tfw_core()->now);
 	seat->samples[seat->nr_samples] = (struct tfw_sample){ ms, status };
 	/* Pairs with tfw_server_report(). */
 	smp_store_release(&seat->nr_samples, seat->nr_samples + 1);

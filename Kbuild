@@ -28,6 +28,7 @@ ccflags-y += $(call tfw-probe,SENDPAGE,linux/net.h,int kernel_sendpage)
 ccflags-y += $(call tfw-probe,NET_REFCNT_UPGRADE,net/sock.h,sk_net_refcnt_upgrade)
 ccflags-y += $(call tfw-probe,FRAGS_READABLE,linux/skbuff.h,skb_frags_readable)
 ccflags-y += $(call tfw-probe,SHRINKER_ALLOC,linux/shrinker.h,shrinker_alloc)
+ccflags-y += $(call tfw-probe,EVENTFD_COUNT,linux/eventfd.h,eventfd_signal.*__u64 n)
 ccflags-y += $(call tfw-probe,SYSCTL_SIZE,net/net_namespace.h,register_net_sysctl_sz)
 ccflags-y += $(call tfw-probe,SYSCTL_CONST,linux/sysctl.h,proc_handler.const)
 

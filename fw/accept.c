@@ -37,6 +37,8 @@ void tfw_accept(struct tfw_conn *conn, u32 protocols)
 
 	if (unlikely(protocols & TFW_PROTO_RELAYED)) {
 		err = tfw_relay_accept(conn, protocols & ~TFW_PROTO_RELAYED);
+	} else if (protocols & TFW_PROTO_TLS) {
+		err = tfw_tls_accept(conn, protocols & ~TFW_PROTO_TLS);
 	} else if (protocols == TFW_PROTO_HTTP1) {
 		err = tfw_http1_accept(conn);
 	} else if (protocols == TFW_PROTO_HTTP2) {

@@ -9,6 +9,7 @@ struct tfw_conn;
 
 #define TFW_PROTO_HTTP1		BIT(0)
 #define TFW_PROTO_HTTP2		BIT(1)
+#define TFW_PROTO_TLS		BIT(2)
 /* A header of the PROXY protocol comes first. */
 #define TFW_PROTO_RELAYED	BIT(7)
 
@@ -20,5 +21,8 @@ void tfw_accept(struct tfw_conn *conn, u32 protocols);
  * tfw_accept() with @protocols. Returns 0 or -ENOMEM.
  */
 int tfw_relay_accept(struct tfw_conn *conn, u32 protocols);
+
+/* The platform supplies this: the same for the handshake, which picks the protocol. */
+int tfw_tls_accept(struct tfw_conn *conn, u32 protocols);
 
 #endif /* TFW_ACCEPT_H */

@@ -95,6 +95,8 @@ void tfw_conn_flush(struct tfw_conn *conn)
 	if (conn->out.len && (conn->flags & TFW_CONN_WRITABLE) &&
 	    !(conn->flags & (TFW_CONN_BROKEN | TFW_CONN_CONNECTING)))
 		tfw_transport_send(conn);
+	if (unlikely(conn->flags & TFW_CONN_OWES_END) && !(conn->flags & TFW_CONN_BROKEN))
+		tfw_transport_shutdown(conn);
 
 	if (unlikely(conn->flags & TFW_CONN_BROKEN)) {
 		tfw_buf_clear(&conn->out);

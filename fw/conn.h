@@ -25,9 +25,17 @@ struct tfw_codec {
 /* The two ends of a connection. */
 struct tfw_peer {
 	struct tfw_addr remote, local;
-	bool secure;
+	bool encrypted;		/* this connection is in TLS */
+	bool secure;		/* the client's is, to this host or to a trusted one */
 	bool relayed;		/* a trusted proxy has named @remote */
 	u32 mark;		/* netfilter's, of the last packet or for the next */
+};
+
+/* The certificate of a client's connection. The transport holds the names. */
+struct tfw_shown {
+	struct tfw_cert_names *names;	/* NULL in cleartext */
+	u32 cert;
+	bool is_fallback;		/* the client asked for none that there is */
 };
 
 #define TFW_CONN_ORIGIN		BIT(0)
@@ -46,6 +54,8 @@ struct tfw_peer {
 /* The peer has said that it will send nothing more. */
 #define TFW_CONN_QUIET		BIT(9)
 #define TFW_CONN_SHUT_DOWN	BIT(10)
+/* The transport could not yet do its part of that, and is to be asked again. */
+#define TFW_CONN_OWES_END	BIT(11)
 
 struct tfw_conn {
 	struct tfw_task task;
@@ -63,6 +73,7 @@ struct tfw_conn {
 	u64 last_call;			/* 0, or no request is awaited past it */
 	struct list_head link;		/* in its core's list */
 	struct tfw_peer peer;
+	struct tfw_shown shown;
 	struct tfw_client *client;	/* where the filter counts it, or NULL */
 	u64 misses_until;		/* the end of the second that these are of */
 	u32 misses;			/* requests without a valid sticky cookie */

@@ -20,6 +20,10 @@
 	X(CONNECTION_RATE, "tcp_connection_rate", true)			\
 	X(CONNECTION_BURST, "tcp_connection_burst", true)		\
 	X(CONNECTIONS, "concurrent_tcp_connections", true)		\
+	X(TLS_RATE, "tls_connection_rate", true)			\
+	X(TLS_BURST, "tls_connection_burst", true)			\
+	X(TLS_INCOMPLETE, "tls_incomplete_connection_rate", true)	\
+	X(MISDIRECTED, "misdirected", false)				\
 	X(HEADER_TIMEOUT, "client_header_timeout", true)		\
 	X(BODY_TIMEOUT, "client_body_timeout", true)			\
 	X(HEADER_CHUNKS, "http_header_chunk_cnt", true)			\

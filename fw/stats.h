@@ -44,6 +44,9 @@
 	X(SERVER_ACTIVE, "Server connections active")			\
 	X(SERVER_IDLE, "Server connections schedulable")		\
 	X(SERVER_RX_BYTES, "Server RX bytes")				\
+	X(TLS_SUCCEEDED, "Server successful TLS handshakes")		\
+	X(TLS_FAILED, "Server failed TLS handshakes")			\
+	X(TLS_RESUMED, "Server resumed TLS handshakes")			\
 	X(BYTES_REFERENCED, "Bytes sent by reference")			\
 	X(BYTES_COPIED, "Bytes sent by copy")				\
 	X(BYTES_BUFFERED, "Bytes copied into buffers")

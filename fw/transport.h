@@ -41,6 +41,7 @@ void tfw_transport_unwatch(struct tfw_conn *conn);
 void tfw_transport_watch(struct tfw_conn *conn);
 
 void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark);
+/* Ends the output. Sets or clears OWES_END. */
 void tfw_transport_shutdown(struct tfw_conn *conn);
 /* Cancels the task and frees @conn. */
 void tfw_transport_close(struct tfw_conn *conn, bool reset);

@@ -137,3 +137,12 @@ bool tfw_text_glob(struct tfw_str pattern, struct tfw_str text)
 		}
 	}
 }
+
+void tfw_text_printable(char *out, u32 size, struct tfw_str text)
+{
+	u32 i, len = min(text.len, size - 1);
+
+	for (i = 0; i < len; i++)
+		out[i] = text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?';
+	out[len] = '\0';
+}

@@ -24,6 +24,9 @@ static inline bool tfw_text_is(struct tfw_str text, const char *word)
  */
 u32 tfw_text_escape(char *out, u32 size, struct tfw_str text);
 
+/* For a whole message: copies what fits, with '?' for all but printable ASCII, and a NUL. */
+void tfw_text_printable(char *out, u32 size, struct tfw_str text);
+
 #define TFW_TEXT_WORD_MAX	63
 
 /*

@@ -52,6 +52,7 @@ static void run(struct tfw_conn *conn)
 	    !(conn->flags & (TFW_CONN_SHUT_DOWN | TFW_CONN_BROKEN))) {
 		conn->flags |= TFW_CONN_SHUT_DOWN;
 		tfw_transport_shutdown(conn);
+		tfw_conn_flush(conn);
 	}
 	if (tfw_conn_readable(conn) && tfw_http1_budget(h1))
 		tfw_task_yield(&conn->task);

@@ -3,6 +3,7 @@
 #ifndef TFW_COMPAT_H
 #define TFW_COMPAT_H
 
+#include <linux/eventfd.h>
 #include <linux/mm.h>
 #include <linux/skbuff.h>
 #include <linux/sysctl.h>
@@ -19,6 +20,12 @@ static inline void sk_net_refcnt_upgrade(struct sock *sk)
 	get_net_track(sock_net(sk), &sk->ns_tracker, GFP_KERNEL);
 	sock_inuse_add(sock_net(sk), 1);
 }
+#endif
+
+#ifdef TFW_HAVE_EVENTFD_COUNT
+#define tfw_eventfd_signal(ctx)	eventfd_signal(ctx, 1)
+#else
+#define tfw_eventfd_signal(ctx)	eventfd_signal(ctx)
 #endif
 
 #ifdef TFW_HAVE_SYSCTL_CONST

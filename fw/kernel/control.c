@@ -6,6 +6,7 @@
 #include "fw/conn.h"
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
+#include "fw/kernel/daemon.h"
 #include "fw/kernel/listen.h"
 #include "fw/kernel/memory.h"
 #include "fw/kernel/proc.h"
@@ -49,9 +50,11 @@ static int prepare(struct tfw_generation **gen)
 	if (err)
 		tfw_error("%s: out of memory", tfw_config_path);
 	else
-		err = tfw_listen_prepare(config);
-	if (err)
+		err = tfw_daemon_prepare(config) ?: tfw_listen_prepare(config);
+	if (err) {
+		tfw_daemon_abort();
 		tfw_generation_release(*gen);
+	}
 	return err;
 }
 
@@ -74,6 +77,7 @@ static void commit(struct tfw_generation *gen)
 	tfw_memory_commit(gen);
 	/* While the cores still hold the configuration that the hook reads. */
 	tfw_blocklist_commit(gen->config);
+	tfw_daemon_commit();
 	tfw_upstreams_commit(gen, running, tfw_now());
 	tfw_workers_call(adopt, gen);
 	tfw_listen_commit(gen->config);
@@ -135,6 +139,7 @@ static void stop(bool drains)
 	tfw_blocklist_commit(NULL);
 	/* The tasks that this wakes end before the next call. */
 	tfw_workers_call(drop_connections, NULL);
+	tfw_daemon_commit();
 	tfw_upstreams_commit(NULL, running, tfw_now());
 	tfw_workers_call(leave, NULL);
 	replace_running(NULL);

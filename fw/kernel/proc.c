@@ -4,6 +4,7 @@
 
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
+#include "fw/kernel/daemon.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
 #include "fw/kernel/proc.h"
@@ -29,8 +30,10 @@ static int show_state(struct seq_file *seq, void *arg)
 		[TFW_RELOAD_FAILED]	= "started (failed reconfig)",
 		[TFW_STOPPING]		= "stopping\n",
 	};
+	enum tfw_state state = tfw_state();
 
-	seq_puts(seq, names[tfw_state()]);
+	seq_puts(seq, names[state]);
+	tfw_daemon_show(seq, state == TFW_RELOAD_FAILED ? "\n" : "");
 	return 0;
 }
 
@@ -181,6 +184,7 @@ int tfw_proc_register(void)
 	if (servers_dir && proc_create_single("state", 0444, dir, show_state) &&
 	    proc_create_single("perfstat", 0444, dir, show_perfstat) &&
 	    proc_create_single("refusals", 0444, dir, show_refusals) &&
+	    proc_create("daemon", 0600, dir, &tfw_daemon_ops) &&
 	    proc_create("blocked", 0600, dir, &tfw_blocked_ops))
 		return 0;
 	proc_remove(dir);

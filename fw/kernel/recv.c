@@ -3,7 +3,7 @@
 #include <net/tcp.h>
 
 #include "fw/kernel/compat.h"
-#include "fw/kernel/sock.h"
+#include "fw/kernel/ktls.h"
 
 /* GRO chains skbs one deep; nothing that reaches TCP nests further than this. */
 #define MAX_DEPTH	4
@@ -83,6 +83,10 @@ void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
 	read_descriptor_t desc = { .arg.data = conn, .count = budget };
 	struct sock *sk = tfw_socket(conn)->sk;
 
+	if (conn->peer.encrypted) {
+		tfw_ktls_recv(conn, budget);
+		return;
+	}
 	if (skb_queue_empty_lockless(&sk->sk_receive_queue) && !shut_down(sk)) {
 		conn->flags &= ~TFW_CONN_READABLE;
 		return;

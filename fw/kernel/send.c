@@ -4,7 +4,7 @@
 #include <net/tcp.h>
 
 #include "fw/kernel/compat.h"
-#include "fw/kernel/sock.h"
+#include "fw/kernel/ktls.h"
 
 #define MAX_PIECES	32
 #define MAX_TURN	SZ_512K
@@ -113,11 +113,13 @@ static bool send_batch(struct tfw_sock *sock, u32 *turn)
 
 void tfw_transport_send(struct tfw_conn *conn)
 {
-	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+	struct tfw_sock *sock = tfw_sock(conn);
 	u32 turn = 0;
 
 	WRITE_ONCE(tcp_sk(sock->socket->sk)->notsent_lowat,
 		   tfw_mem_tight() ? TIGHT_QUEUE : conn->max_unsent);
 	while (send_batch(sock, &turn) && conn->out.len && turn < MAX_TURN)
 		;
+	if (conn->peer.encrypted)
+		tfw_ktls_mind_key(conn);
 }

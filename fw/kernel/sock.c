@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/file.h>
 #include <linux/tcp.h>
 #include <net/ipv6.h>
 #include <net/tcp.h>
 
 #include "fw/accept.h"
 #include "fw/kernel/compat.h"
-#include "fw/kernel/sock.h"
+#include "fw/kernel/ktls.h"
 #include "fw/proxy/filter/block.h"
 #include "fw/proxy/filter/limits.h"
 
@@ -104,14 +105,41 @@ static struct tfw_sock *sock_new(struct socket *socket)
 	return sock;
 }
 
+struct file *tfw_sock_make_file(struct tfw_conn *conn)
+{
+	struct file *file;
+
+	tfw_transport_unwatch(conn);
+	file = sock_alloc_file(tfw_socket(conn), O_NONBLOCK, NULL);
+	if (!IS_ERR(file))
+		return file;
+	tfw_sock(conn)->socket = NULL;
+	return NULL;
+}
+
+static void release_socket(struct socket *socket, bool reset)
+{
+	if (reset)
+		sock_no_linger(socket->sk);
+	if (!socket->file) {
+		sock_release(socket);
+		return;
+	}
+	/* The daemon still has it, and would keep it open. */
+	if (file_count(socket->file) > 1)
+		tcp_abort(socket->sk, ECONNABORTED);
+	/* From a kernel thread, fput() would leave the close to a work item. */
+	__fput_sync(socket->file);
+}
+
 static void sock_free(struct tfw_sock *sock, bool reset)
 {
 	if (sock->conn.client)
 		tfw_client_close(sock->conn.client);
-	if (reset)
-		tfw_socket_reset(sock->socket);
-	else
-		sock_release(sock->socket);
+	if (sock->conn.peer.encrypted)
+		tfw_ktls_end(&sock->conn, !reset);
+	if (likely(sock->socket))
+		release_socket(sock->socket, reset);
 	tfw_slab_free(&tfw_sock_slab, sock);
 	tfw_mem_uncharge(SOCKET_COST);
 }
@@ -208,9 +236,10 @@ bool tfw_transport_silent(struct tfw_conn *conn)
 
 u32 tfw_transport_unsent(const struct tfw_conn *conn)
 {
+	u32 above = conn->peer.encrypted ? tfw_ktls_unsent(conn) : 0;
 	const struct tcp_sock *tp = tcp_sk(tfw_socket(conn)->sk);
 
-	return max_t(s32, READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_nxt), 0);
+	return above + max_t(s32, READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_nxt), 0);
 }
 
 u32 tfw_transport_unacked(const struct tfw_conn *conn)
@@ -227,16 +256,19 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 
 void tfw_transport_watch(struct tfw_conn *conn)
 {
-	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+	struct tfw_sock *sock = tfw_sock(conn);
 
+	sock->watched = true;
 	tfw_socket_watch(sock->socket, &sock->wait, &conn->task);
 }
 
 void tfw_transport_unwatch(struct tfw_conn *conn)
 {
-	struct tfw_sock *sock = container_of(conn, struct tfw_sock, conn);
+	struct tfw_sock *sock = tfw_sock(conn);
 
-	remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
+	if (likely(sock->watched))
+		remove_wait_queue(sk_sleep(sock->socket->sk), &sock->wait);
+	sock->watched = false;
 }
 
 void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)
@@ -247,6 +279,12 @@ void tfw_transport_set_mark(struct tfw_conn *conn, u32 mark)
 
 void tfw_transport_shutdown(struct tfw_conn *conn)
 {
+	/* The FIN would overtake records that kernel TLS still holds. */
+	if (conn->peer.encrypted && !tfw_ktls_finish(conn)) {
+		conn->flags |= TFW_CONN_OWES_END;
+		return;
+	}
+	conn->flags &= ~TFW_CONN_OWES_END;
 	kernel_sock_shutdown(tfw_socket(conn), SHUT_WR);
 }
 
@@ -254,5 +292,5 @@ void tfw_transport_close(struct tfw_conn *conn, bool reset)
 {
 	tfw_transport_unwatch(conn);
 	tfw_task_cancel(&conn->task);
-	sock_free(container_of(conn, struct tfw_sock, conn), reset);
+	sock_free(tfw_sock(conn), reset);
 }

@@ -15,9 +15,12 @@
 
 struct tfw_sock {
 	struct tfw_conn conn;
-	struct socket *socket;
+	struct socket *socket;	/* NULL if it was lost in making its file */
 	struct wait_queue_entry wait;
 	u32 protocols;		/* that a new client may speak */
+	bool watched;
+	bool notified;		/* close_notify has been sent */
+	bool deaf;		/* its records can no longer be read */
 };
 
 union tfw_sockaddr {
@@ -28,9 +31,14 @@ union tfw_sockaddr {
 
 extern struct tfw_slab tfw_sock_slab;
 
+static inline struct tfw_sock *tfw_sock(const struct tfw_conn *conn)
+{
+	return container_of(conn, struct tfw_sock, conn);
+}
+
 static inline struct socket *tfw_socket(const struct tfw_conn *conn)
 {
-	return container_of(conn, struct tfw_sock, conn)->socket;
+	return tfw_sock(conn)->socket;
 }
 
 /* Returns the length. */
@@ -46,6 +54,12 @@ void tfw_socket_reset(struct socket *socket);
 /* Posts @task at each event of @socket, until remove_wait_queue(). */
 void tfw_socket_watch(struct socket *socket, struct wait_queue_entry *wait,
 		      struct tfw_task *task);
+
+/*
+ * Stops watching the socket, and gives it a file, whose reference is the connection's.
+ * After NULL the socket is gone, and the connection can only be dropped.
+ */
+struct file *tfw_sock_make_file(struct tfw_conn *conn);
 
 /* Makes an accepted @socket a client of @core, or resets it. */
 void tfw_sock_accepted(struct socket *socket, u32 protocols,

@@ -29,6 +29,13 @@ struct tfw_listen_conf {
 	u32 protocols;			/* TFW_PROTO_ bits */
 };
 
+struct tfw_tls_conf {
+	struct tfw_str order;		/* for tempestad; empty without a TLS listener */
+	u32 nr_certs;
+	u32 handshake_timeout;		/* ms */
+	bool matches_any;
+};
+
 /* See route.h. */
 struct tfw_vhosts {
 	const struct tfw_vhost *fallback;	/* "default", if it has a group */
@@ -46,6 +53,7 @@ struct tfw_config {
 	struct tfw_vhosts vhosts;
 	struct tfw_cache_conf cache;
 	const struct tfw_rules *rules;		/* NULL without an http_chain */
+	struct tfw_tls_conf tls;
 	struct tfw_limits_conf limits;
 	struct tfw_blocking_conf blocking;
 	struct tfw_proxies_conf proxies;

@@ -9,6 +9,7 @@
 #include "fw/proxy/forward.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/rules.h"
+#include "fw/proxy/tls.h"
 #include "fw/proxy/tunnel.h"
 #include "fw/proxy/txn.h"
 
@@ -138,7 +139,7 @@ static enum step admit(struct tfw_txn *txn)
 	if (unlikely(head->method == TFW_METHOD_CONNECT))
 		return tfw_limit_asking(&txn->request) ? FINISH :
 		       refuse(txn, TFW_REASON_UNSUPPORTED, 405, "CONNECT");
-	verdict = filter(txn);
+	verdict = tfw_check_authority(&txn->request) ?: filter(txn);
 	if (unlikely(verdict))
 		return verdict == TFW_ANSWERED ? FINISH : out_of_memory(txn);
 	if (unlikely(head->present & TFW_HAS(EXPECT)))

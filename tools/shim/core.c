@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/shim/core.h"
+#include "fw/accept.h"
 #include "fw/buf.h"
 
 bool shim_simd;
@@ -20,6 +21,11 @@ void shim_core_start(void)
 		    __builtin_cpu_supports("bmi2");
 	if (tfw_slabs_create(slabs))
 		abort();
+}
+
+int tfw_tls_accept(struct tfw_conn *conn, u32 protocols)
+{
+	return -EOPNOTSUPP;
 }
 
 void tfw_core_kick(struct tfw_core *core)

@@ -50,6 +50,7 @@ static int read_config(struct tfw_cfg_reader *r, const char *path)
 	       tfw_cfg_finish_blocking(r) ?:
 	       tfw_cfg_finish_edits(r) ?:
 	       tfw_cfg_finish_sticky(r) ?:
+	       tfw_cfg_finish_tls(r) ?:
 	       tfw_cfg_finish_listens(r);
 }
 

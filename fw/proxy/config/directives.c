@@ -52,6 +52,17 @@ const struct tfw_directive tfw_directives[] = {
 #include "fw/proxy/config/rows/edits.h"
 #include "fw/proxy/config/rows/sticky.h"
 
+	/* TLS */
+	{ "tls_certificate", G | V, "FILE", VALUES(1, 1), .repeats = true,
+	  .read = tfw_cfg_certificate },
+	{ "tls_certificate_key", G | V, "FILE", VALUES(1, 1), .repeats = true,
+	  .read = tfw_cfg_certificate_key },
+	{ "tls_match_any_server_name", G | V, TFW_CFG_BOOL, CONFIG(tls.matches_any) },
+	{ "tls_tickets", G | V, "[BOOL] [secret=TEXT] [lifetime=TIME]", VALUES(0, 1),
+	  .attrs = WORDS("secret", "lifetime"), .read = tfw_cfg_tickets },
+	{ "tls_handshake_timeout", G, TFW_CFG_TIME(100, 10 * 60 * 1000), .preset = "10s",
+	  CONFIG(tls.handshake_timeout) },
+
 	/* Cache */
 	{ "cache", G, "0|1|2", VALUES(1, 1), .preset = "2", .read = tfw_cfg_cache },
 	{ "cache_size", G, TFW_CFG_SIZE(SZ_16M, 128ULL * SZ_1G), .preset = "256M",
@@ -95,12 +106,6 @@ const struct tfw_directive tfw_directives[] = {
 	{ "tfh", G },
 	{ "ja5t", G },
 	{ "ja5h", G },
-
-	/* Not supported: TLS */
-	{ "tls_certificate", G | V },
-	{ "tls_certificate_key", G | V },
-	{ "tls_match_any_server_name", G | V },
-	{ "tls_tickets", G | V },
 
 	/* Not supported: logs and metrics */
 	{ "access_log", G },

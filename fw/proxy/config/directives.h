@@ -106,6 +106,12 @@ int tfw_cfg_cache_with_cookies(struct tfw_cfg_reader *r,
 			       const struct tfw_cfg_entry *entry);
 int tfw_cfg_finish_cache(struct tfw_cfg_reader *r);
 
+/* tls.c */
+int tfw_cfg_certificate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_certificate_key(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_tickets(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_finish_tls(struct tfw_cfg_reader *r);
+
 /* ignored.c */
 int tfw_cfg_ignore(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_ignore_size(struct tfw_cfg_reader *r,

@@ -65,7 +65,11 @@ int tfw_cfg_include(struct tfw_cfg_reader *r);
 int tfw_cfg_next_file(struct tfw_cfg_reader *r);
 void tfw_cfg_close_files(struct tfw_cfg_reader *r);
 
-/* Reads the file that @name names into @region. A relative path is as in !include. */
+/* The path of @name, in r->scratch, or NULL. A relative one is as in !include. */
+char *tfw_cfg_resolve(struct tfw_cfg_reader *r, struct tfw_str name);
+/* Fails for all but a regular file, and reports nothing. */
+int tfw_cfg_stat_file(const char *path, struct tfw_file_info *info);
+/* Reads the file that @name names into @region. */
 int tfw_cfg_load(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
 		 u32 max, struct tfw_region *region, struct tfw_str *text);
 

@@ -256,6 +256,21 @@ int tfw_cfg_connections(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *en
 	return tfw_cfg_limit_count(r, entry);
 }
 
+int tfw_cfg_handshake_rate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	return require_top(r, entry) ?: read_rate(r, entry, &r->config->limits.handshakes, false);
+}
+
+int tfw_cfg_handshake_burst(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	return require_top(r, entry) ?: read_rate(r, entry, &r->config->limits.handshakes, true);
+}
+
+int tfw_cfg_unfinished_rate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	return require_top(r, entry) ?: read_rate(r, entry, &r->config->limits.unfinished, false);
+}
+
 static int find_method(struct tfw_str name)
 {
 	int method;
@@ -409,6 +424,8 @@ int tfw_cfg_finish_limits(struct tfw_cfg_reader *r)
 
 	finish_meter(&conf->requests.meter, TFW_METER_REQUESTS);
 	finish_meter(&conf->connections.meter, TFW_METER_CONNECTIONS);
+	finish_meter(&conf->handshakes.meter, TFW_METER_HANDSHAKES);
+	finish_meter(&conf->unfinished.meter, TFW_METER_UNFINISHED);
 	loosen_parser(r);
 	conf->counts_clients |= !!conf->open_connections.value;
 	conf->before_routing = requests->rate || requests->burst ||

@@ -34,6 +34,9 @@ int tfw_cfg_request_burst(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *
 int tfw_cfg_connection_rate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_connection_burst(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_connections(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_handshake_rate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_handshake_burst(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_unfinished_rate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_http_methods(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_http_ct_vals(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_resp_code_block(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);

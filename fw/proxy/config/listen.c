@@ -34,7 +34,10 @@ static int read_proto(struct tfw_cfg_reader *r, const struct tfw_cfg_token *prot
 		{ "h2c", TFW_PROTO_HTTP2 },
 		{ "http,h2c", TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2 },
 		{ "h2c,http", TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2 },
-		{ "https" }, { "h2" }, { "h2,https" }, { "https,h2" },
+		{ "https", TFW_PROTO_TLS | TFW_PROTO_HTTP1 },
+		{ "h2", TFW_PROTO_TLS | TFW_PROTO_HTTP2 },
+		{ "h2,https", TFW_PROTO_TLS | TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2 },
+		{ "https,h2", TFW_PROTO_TLS | TFW_PROTO_HTTP1 | TFW_PROTO_HTTP2 },
 	};
 	u32 i;
 
@@ -42,14 +45,10 @@ static int read_proto(struct tfw_cfg_reader *r, const struct tfw_cfg_token *prot
 		if (proto && !tfw_text_is(proto->text, known[i].name))
 			continue;
 		*protocols = known[i].protocols;
-		if (*protocols)
-			return 0;
-		return tfw_cfg_fail(r, &proto->place,
-				    "proto=%s is not supported, since it needs TLS; use http, h2c or http,h2c",
-				    known[i].name);
+		return 0;
 	}
 	return tfw_cfg_fail(r, &proto->place,
-			    "unknown protocol %s; use http, h2c or http,h2c",
+			    "unknown protocol %s; use http, h2c or http,h2c, or in TLS https, h2 or h2,https",
 			    tfw_cfg_quote(r, proto->text));
 }
 

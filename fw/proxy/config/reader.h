@@ -61,9 +61,10 @@ struct tfw_cfg_level {
 	bool passes;			/* it has a proxy_pass */
 	bool sets_use_stale;
 	bool sets_with_cookies;
-	struct tfw_cfg_limits *limits;	/* these three are their handlers' own */
+	struct tfw_cfg_limits *limits;	/* these four are their handlers' own */
 	struct tfw_cfg_edits *edits;
 	struct tfw_cfg_sticky *sticky;
+	struct tfw_cfg_tls *tls;
 };
 
 struct tfw_cfg_reader {

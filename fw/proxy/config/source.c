@@ -335,22 +335,37 @@ static int load(struct tfw_cfg_reader *r, const char *path, u32 size,
 	return data ? tfw_file_read(path, data, &text->len) : -ENOMEM;
 }
 
+char *tfw_cfg_resolve(struct tfw_cfg_reader *r, struct tfw_str name)
+{
+	const char *file = r->source->place.file, *slash = strrchr(file, '/');
+	bool absolute = name.len && name.data[0] == '/';
+	struct tfw_str dir = tfw_str(file, slash && !absolute ? slash + 1 - file : 0);
+	char *path = tfw_region_zalloc(&r->scratch, dir.len + name.len + 1);
+
+	if (path)
+		tfw_str_put(tfw_str_put(path, dir), name);
+	return path;
+}
+
+int tfw_cfg_stat_file(const char *path, struct tfw_file_info *info)
+{
+	int err = strlen(path) < TFW_CONFIG_PATH_MAX ? tfw_file_stat(path, info) : -ENAMETOOLONG;
+
+	if (!err && info->kind != TFW_FILE_REGULAR)
+		err = info->kind == TFW_FILE_DIRECTORY ? -EISDIR : -EINVAL;
+	return err;
+}
+
 int tfw_cfg_load(struct tfw_cfg_reader *r, const struct tfw_cfg_token *name,
 		 u32 max, struct tfw_region *region, struct tfw_str *text)
 {
-	const char *file = r->source->place.file, *slash = strrchr(file, '/');
-	bool absolute = name->text.len && name->text.data[0] == '/';
-	struct tfw_str dir = tfw_str(file, slash && !absolute ? slash + 1 - file : 0);
-	char *path = tfw_region_zalloc(&r->scratch, dir.len + name->text.len + 1);
+	char *path = tfw_cfg_resolve(r, name->text);
 	struct tfw_file_info info;
-	int err = -ENAMETOOLONG;
+	int err;
 
 	if (!path)
 		return -ENOMEM;
-	if (tfw_str_put(tfw_str_put(path, dir), name->text) - path < TFW_CONFIG_PATH_MAX)
-		err = tfw_file_stat(path, &info);
-	if (!err && info.kind != TFW_FILE_REGULAR)
-		err = info.kind == TFW_FILE_DIRECTORY ? -EISDIR : -EINVAL;
+	err = tfw_cfg_stat_file(path, &info);
 	if (!err && info.size > max)
 		return tfw_cfg_fail(r, &name->place, "\"%s\" is larger than %u bytes",
 				    tfw_cfg_path(r, path), max);

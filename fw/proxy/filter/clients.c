@@ -271,6 +271,17 @@ void tfw_clients_strike(struct tfw_clients *clients, const struct tfw_addr *addr
 	spin_unlock(&key.shard->lock);
 }
 
+bool tfw_clients_at_limit(struct tfw_clients *clients, const struct tfw_addr *addr,
+			  const struct tfw_meter *meter)
+{
+	struct key key = lock_client(clients, addr);
+	struct tfw_client *record = *place_of(key, meter->id);
+	bool full = record && wait_for(&record->rate, meter->window, meter->rate);
+
+	spin_unlock(&key.shard->lock);
+	return full;
+}
+
 u64 tfw_clients_banned(struct tfw_clients *clients, const struct tfw_addr *addr)
 {
 	struct key key = lock_client(clients, addr);

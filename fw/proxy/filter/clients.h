@@ -23,6 +23,8 @@ enum {
 	TFW_METER_CONNECTIONS = 1,
 	TFW_METER_REQUESTS,
 	TFW_METER_BAN,
+	TFW_METER_HANDSHAKES,
+	TFW_METER_UNFINISHED,
 };
 
 struct tfw_meter {
@@ -46,6 +48,10 @@ void tfw_clients_put(struct tfw_clients *clients);
 enum tfw_excess tfw_clients_count(struct tfw_clients *clients,
 				  const struct tfw_addr *addr,
 				  const struct tfw_meter *meter, u32 *wait);
+
+/* Whether one more would be too many for the rate. Counts nothing. */
+bool tfw_clients_at_limit(struct tfw_clients *clients, const struct tfw_addr *addr,
+			  const struct tfw_meter *meter);
 
 /* Counts an event, and bans the client while it has more than the rate. */
 void tfw_clients_strike(struct tfw_clients *clients, const struct tfw_addr *addr,

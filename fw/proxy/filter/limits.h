@@ -31,6 +31,13 @@ static inline bool tfw_is_whitelisted(const struct tfw_request *request)
  */
 bool tfw_admit_connection(struct tfw_conn *conn);
 
+/* Whether a client may begin a TLS handshake, and whether that may be a full one. */
+bool tfw_admit_handshake(const struct tfw_conn *conn);
+bool tfw_admit_full_handshake(const struct tfw_conn *conn);
+/* Whether the second may say no. */
+bool tfw_meters_handshakes(const struct tfw_conn *conn);
+void tfw_count_unfinished_handshake(const struct tfw_conn *conn);
+
 /* While the head comes. */
 enum tfw_verdict tfw_limit_pieces(struct tfw_request *request);
 

@@ -49,6 +49,7 @@ struct tfw_limits_conf {
 	u32 nr_marks;
 	const u32 *marks;			/* in ascending order */
 	struct tfw_rate_limit requests, connections;
+	struct tfw_rate_limit handshakes, unfinished;
 	struct tfw_limit open_connections;
 	struct tfw_limit head_pieces, body_pieces;
 	struct tfw_limit field_len, nr_fields;

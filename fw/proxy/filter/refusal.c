@@ -161,6 +161,7 @@ static bool could_pass(enum tfw_reason reason)
 	case TFW_REASON_PURGE:
 	case TFW_REASON_PROXY_PROTOCOL:
 	case TFW_REASON_BLOCKED:
+	case TFW_REASON_MISDIRECTED:
 		return false;
 	default:
 		return true;

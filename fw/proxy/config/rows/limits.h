@@ -57,6 +57,8 @@
 	{ "http_resp_code_block", FRANG | L, "STATUS... N TIME", LIST(3),
 	  .read = tfw_cfg_resp_code_block },
 
-	{ "tls_connection_rate", FRANG },
-	{ "tls_connection_burst", FRANG },
-	{ "tls_incomplete_connection_rate", FRANG },
+	{ "tls_connection_rate", FRANG, "N [TIME]", VALUES(1, 2),
+	  .read = tfw_cfg_handshake_rate },
+	{ "tls_connection_burst", FRANG, "N", VALUES(1, 1), .read = tfw_cfg_handshake_burst },
+	{ "tls_incomplete_connection_rate", FRANG, "N [TIME]", VALUES(1, 2),
+	  .read = tfw_cfg_unfinished_rate },

@@ -4,6 +4,7 @@
 KDIR		?= /lib/modules/$(shell uname -r)/build
 KERNEL		?= 6.12
 PORT		?= 8080
+TLS_PORT	?= 8443
 FUZZ_SECONDS	?= 30
 GUESTS		?= $(if $(filter debug,$(KERNEL)),2,3)
 PYTHON		:= $(shell scripts/cache root)/venv/bin/python
@@ -11,11 +12,14 @@ PYTHON		:= $(shell scripts/cache root)/venv/bin/python
 MAKEFLAGS	+= --no-print-directory
 VM		= scripts/vm run --kernel $(KERNEL)
 
-.PHONY: module run test test-unit test-self test-e2e conformance \
-	conformance-h2 conformance-cache fuzz bench bench-micro bench-load lint clean help
+.PHONY: all module tempestad run test test-unit test-self test-e2e conformance \
+	conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
+	fuzz bench bench-micro bench-load lint clean help
+
+all: module tempestad ## Build the next two (the default)
 
 # BTF is left out because it would need pahole.
-module: ## Build tempesta.ko against KDIR (the default)
+module: ## Build tempesta.ko against KDIR
 	@test -e "$(KDIR)/Makefile" || { \
 		echo "There are no kernel headers in $(KDIR)."; \
 		echo "Install linux-headers-$$(uname -r), or set KDIR."; \
@@ -24,7 +28,12 @@ module: ## Build tempesta.ko against KDIR (the default)
 	@command -v gcc >/dev/null || scripts/deps build
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
-run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT
+tempestad: ## Build build/tempestad, which does the TLS handshakes
+	@echo '#include <openssl/ssl.h>' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
+		scripts/deps build
+	$(MAKE) -C tools/tempestad
+
+run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT and TLS_PORT
 	@scripts/deps vm
 	@scripts/demo --kernel $(KERNEL) --port $(PORT)
 
@@ -53,12 +62,14 @@ else
 		$(PYTHON) -m pytest tests/e2e --guests $(GUESTS) $(PYTEST_ARGS)
 endif
 
-conformance: conformance-h2 conformance-cache ## Outside test suites, against the loaded module
+conformance: conformance-h2 conformance-cache conformance-tls ## The next three outside suites
 
-conformance-h2: ## h2spec
+h2spec:
 	@scripts/deps vm test go
 	cd tests/conformance/h2spec && go build -o $(CURDIR)/build/h2spec \
 		github.com/summerwind/h2spec/cmd/h2spec
+
+conformance-h2: h2spec ## h2spec
 	H2SPEC=$(CURDIR)/build/h2spec \
 		$(VM) --config tests/conformance/h2spec/tempesta.conf -- \
 		tests/conformance/h2spec/run.sh
@@ -68,6 +79,14 @@ conformance-cache: ## The HTTP caching tests, with nginx and Varnish beside it
 	@tests/conformance/cache/run.sh --fetch
 	$(VM) --config tests/conformance/cache/tempesta.conf -- \
 		tests/conformance/cache/run.sh
+
+conformance-tls: h2spec ## h2spec over TLS, and testssl.sh
+	@scripts/deps tls
+	H2SPEC=$(CURDIR)/build/h2spec $(VM) -- tests/conformance/tls/run.sh
+
+conformance-acme: ## certbot gets and renews a certificate from Pebble, through the module
+	@scripts/deps vm test tls
+	$(VM) -- tests/conformance/acme/run.sh
 
 fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	@scripts/deps build fuzz

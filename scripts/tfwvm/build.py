@@ -66,6 +66,11 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def _make_environment() -> dict[str, str]:
+    """A calling make's own variables mean something else to another."""
+    return {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
+
+
 def _is_source(name: str) -> bool:
     generated = name.endswith(".mod.c")
     return name == "Kbuild" or (name.endswith(SOURCE_SUFFIXES) and not generated)
@@ -109,14 +114,22 @@ def build_modules(
     if name != "debug":
         command += ["KCFLAGS=-g0", "W=1"]
     command += ["CONFIG_DEBUG_INFO_BTF_MODULES=", *variables, "modules"]
-    # A calling make's own variables mean something else to kbuild.
-    env = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
     with locked(tree):
         _mirror(source, tree)
-        if subprocess.call(command, env=env, stdout=sys.stderr):
+        if subprocess.call(command, env=_make_environment(), stdout=sys.stderr):
             raise VmError(f"building {folder} failed")
         order = (objects / "modules.order").read_text().splitlines()
         yield [(objects / line).with_suffix(".ko") for line in order]
+
+
+@contextmanager
+def build_daemon() -> Iterator[Path]:
+    """Build tempestad; no other guest rebuilds it within the block."""
+    command = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(ROOT / "tools/tempestad")]
+    with locked(BUILD / "tempestad.objects"):
+        if subprocess.call(command, env=_make_environment(), stdout=sys.stderr):
+            raise VmError("building tempestad failed")
+        yield BUILD / "tempestad"
 
 
 def build_module(folder: Path, kernel: str | None = None) -> Path:

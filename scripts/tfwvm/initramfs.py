@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The guest's root: init, the agent, boot drivers, and the host's top level."""
+"""The guest's root: init, the agent, tempestad, drivers, and the host's top level."""
 
 import lzma
 import os
@@ -9,10 +9,18 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from .build import BUILD, SCRIPTS, Kernel, locked, script
+from .build import BUILD, SCRIPTS, Kernel, build_daemon, locked, script
 from .wire import VmError
 
-DRIVERS = ("virtio_pci", "virtio_console", "virtio_net", "9pnet_virtio", "9p")
+DRIVERS: tuple[str, ...] = (
+    "virtio_pci",
+    "virtio_console",
+    "virtio_net",
+    "9pnet_virtio",
+    "9p",
+)
+# On a real host, udev loads the second.
+DRIVERS += ("tls", "aesni-intel")
 GUEST_FOLDERS = ("dev", "proc", "run", "sys", "lib", "vm")
 # These come before the host's programs, which start more slowly. Not insmod:
 # busybox's loads a module a second time when the first fails. Nor sh, which
@@ -96,12 +104,14 @@ def build(kernel: Kernel, environment: Mapping[str, str]) -> bytes:
     for applet in QUICK_APPLETS:
         archive.link(f"vm/quick/{applet}", Path("/vm/busybox"))
     archive.file("vm/agent", _agent())
+    with build_daemon() as daemon:
+        archive.file("vm/quick/tempestad", daemon.read_bytes())
     exports = (f"export {k}={shlex.quote(v)}\n" for k, v in environment.items())
     archive.file("vm/environment", os.fsencode("".join(exports)))
     for number, driver in enumerate(_drivers(kernel)):
         body = driver.read_bytes()
         if driver.suffix == ".xz":
             body = lzma.decompress(body)
-        archive.file(f"vm/drivers/{number:02}.ko", body)
+        archive.file(f"vm/drivers/{number:02}-{driver.name.partition('.')[0]}.ko", body)
     archive.add("TRAILER!!!", 0)
     return bytes(archive.data)

@@ -23,6 +23,15 @@ GUEST_PATH = f"/vm/quick:/usr/sbin:/usr/bin:{ROOT / 'tools'}:/vm/bin"
 BAD_TAINTS = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 LOG_LINES = 300
 BOOT_RETRIES = 2
+PIDFILE = "/run/tempestad.pid"
+
+# The file may be stale, and its number another process's by now.
+END_DAEMON = f"""
+read -r pid 2>/dev/null <{PIDFILE} || exit 0
+read -r name 2>/dev/null </proc/$pid/comm && [ "$name" = tempestad ] || exit 0
+kill -TERM "$pid" && kill -CONT "$pid"
+while [ -e /proc/$pid/exe ]; do sleep 0.02; done
+"""
 
 # kmemleak reports an object once it is 5 s old, and the same in two scans.
 SCAN_FOR_LEAKS = """
@@ -106,6 +115,16 @@ def _run_command(command: list[str], variables: dict[str, str]) -> int:
     return status if status >= 0 else 128 - status
 
 
+def _load(guest: Guest, module: str, config: Path) -> None:
+    guest.run("loading the module", "insmod", module, f'config="{config.absolute()}"')
+    if "TLS is refused" in guest.run(
+        "reading the state", "cat", "/proc/tempesta/state"
+    ):
+        guest.run(
+            "starting tempestad", "tempestad", "--background", "--pidfile", PIDFILE
+        )
+
+
 def _unload(guest: Guest) -> None:
     """Unload every out-of-tree module; /proc/modules has the newest first."""
     for line in guest.run("listing modules", "cat", "/proc/modules").splitlines():
@@ -117,6 +136,7 @@ def _unload(guest: Guest) -> None:
 def _check_afterwards(guest: Guest, kernel: Kernel) -> None:
     if not guest.alive:
         raise VmError("the guest died")
+    guest.run("ending tempestad", "/vm/bin/sh", "-c", END_DAEMON)
     _unload(guest)
     if kernel.name == "debug":
         leaks = guest.run("scanning for leaks", "sh", "-ec", SCAN_FOR_LEAKS)
@@ -179,8 +199,7 @@ def _session(args: argparse.Namespace, machine: Machine, folder: Path) -> int:
     try:
         guest.await_boot()
         if args.config:
-            config = f'config="{args.config.absolute()}"'
-            guest.run("loading the module", "insmod", modules["MODULE"], config)
+            _load(guest, modules["MODULE"], args.config)
         status = _run_command(args.command, variables)
         _check_afterwards(guest, machine.kernel)
     except VmError as error:

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tools/tempestad/handshake.h"
+#include "tools/tempestad/worker.h"
+
+#define IN_HAND_MAX	4096
+#define OWN_FILES	8
+/* Few at a time, so that handshakes in hand go on and other workers get their share. */
+#define TAKE_BATCH	4
+#define EVENT_BATCH	64
+#define RETRY_MS	50
+#define KEPT_HEAP	(8 << 20)
+
+struct worker {
+	SSL_CTX *ctx;
+	struct tfw_sites *sites;
+	int module, epoll;
+	unsigned int in_hand, bound;
+	bool waiting;		/* the module may have a socket */
+	bool stalled;		/* it had, and could not lend it */
+	bool retired;
+};
+
+struct job {
+	struct tfw_handshake hs;
+	uint32_t events;	/* 0 until it is in the epoll set */
+};
+
+static bool watch(struct worker *w, struct job *job, uint32_t events)
+{
+	struct epoll_event event = { events, { .ptr = job } };
+
+	if (events != job->events &&
+	    epoll_ctl(w->epoll, job->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, job->hs.loan.fd,
+		      &event))
+		return false;
+	job->events = events;
+	return true;
+}
+
+static void settle(struct worker *w, struct job *job, enum tfw_handshake_state state)
+{
+	if (state == TFW_HANDSHAKE_READING && watch(w, job, EPOLLIN))
+		return;
+	if (state == TFW_HANDSHAKE_WRITING && watch(w, job, EPOLLOUT))
+		return;
+	if (job->events)
+		epoll_ctl(w->epoll, EPOLL_CTL_DEL, job->hs.loan.fd, NULL);
+	tfw_handshake_end(&job->hs, state == TFW_HANDSHAKE_DONE);
+	free(job);
+	w->in_hand--;
+}
+
+static bool may_take(const struct worker *w)
+{
+	return w->waiting && !w->retired && w->in_hand < w->bound;
+}
+
+static void take(struct worker *w)
+{
+	struct job *job = calloc(1, sizeof(*job));
+
+	if (job && !ioctl(w->module, TFW_DAEMON_TAKE, &job->hs.loan)) {
+		job->hs.sites = w->sites;
+		job->hs.module = w->module;
+		w->in_hand++;
+		settle(w, job, tfw_handshake_start(&job->hs, w->ctx));
+		return;
+	}
+	if (errno == EAGAIN)
+		w->waiting = false;
+	else if (errno == ESTALE)
+		w->retired = true;
+	else if (errno == ENOTTY)
+		_exit(EXIT_SUCCESS);
+	else
+		w->stalled = true;
+	free(job);
+}
+
+static void serve(struct worker *w)
+{
+	struct epoll_event events[EVENT_BATCH];
+
+	for (;;) {
+		int n, timeout = -1;
+
+		w->stalled = false;
+		for (int i = 0; i < TAKE_BATCH && may_take(w) && !w->stalled; i++)
+			take(w);
+		if (w->retired && !w->in_hand)
+			return;
+		if (may_take(w))
+			timeout = w->stalled ? RETRY_MS : 0;
+		n = epoll_wait(w->epoll, events, EVENT_BATCH, timeout);
+		if (n < 0 && errno != EINTR)
+			tfw_die("a worker cannot wait: %m");
+		for (int i = 0; i < n; i++) {
+			struct job *job = events[i].data.ptr;
+
+			if (job)
+				settle(w, job, tfw_handshake_turn(&job->hs));
+			else
+				w->waiting = true;
+		}
+	}
+}
+
+static int close_others(unsigned int a, unsigned int b)
+{
+	unsigned int kept[] = { MIN(a, b), MAX(a, b) }, next = STDERR_FILENO + 1;
+
+	for (int i = 0; i < 2; next = kept[i++] + 1)
+		if (next < kept[i] && close_range(next, kept[i] - 1, 0))
+			return -1;
+	return close_range(next, ~0U, 0);
+}
+
+static int drop_privileges(uid_t uid, gid_t gid)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+	unsigned long capability = 0;
+
+	/* Up to the last that this kernel knows. */
+	while (!prctl(PR_CAPBSET_DROP, capability, 0, 0, 0))
+		capability++;
+	/* A change of user resets what the last two set. */
+	return setgroups(0, NULL) || setresgid(gid, gid, gid) || setresuid(uid, uid, uid) ||
+	       syscall(SYS_capset, &header, none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	       prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+}
+
+static unsigned int bound_in_hand(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) || files.rlim_cur <= OWN_FILES)
+		return 1;
+	return MIN(files.rlim_cur - OWN_FILES, IN_HAND_MAX);
+}
+
+pid_t tfw_worker_fork(const struct tfw_settings *settings, struct tfw_sites *sites, int module,
+		      int bell)
+{
+	struct worker w = {
+		.ctx = settings->ctx, .sites = sites, .module = module, .waiting = true
+	};
+	/* Each signal is an edge, so the eventfd never has to be read. */
+	struct epoll_event ring = { .events = EPOLLIN | EPOLLET };
+	pid_t manager = getpid(), pid = fork();
+	sigset_t none;
+
+	if (pid)
+		return pid;
+	if (close_others(module, bell))
+		tfw_die("a worker cannot close the manager's files: %m");
+	if (settings->background)
+		tfw_report_to_syslog();
+	if (drop_privileges(settings->uid, settings->gid))
+		tfw_die("a worker cannot give up its privileges: %m");
+	if (getppid() != manager)
+		_exit(EXIT_SUCCESS);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	/* Or the heap would shrink and grow with every few handshakes. */
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
+
+	w.bound = bound_in_hand();
+	w.epoll = epoll_create1(0);
+	if (w.epoll < 0 || epoll_ctl(w.epoll, EPOLL_CTL_ADD, bell, &ring))
+		tfw_die("a worker cannot watch for sockets: %m");
+	serve(&w);
+	_exit(EXIT_SUCCESS);
+}

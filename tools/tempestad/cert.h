@@ -24,7 +24,7 @@ enum tfw_key_kind {
 
 struct tfw_cert {
 	X509 *leaf;
-	STACK_OF(X509) *chain;
+	struct stack_st_X509 *chain;
 	EVP_PKEY *key;
 	enum tfw_key_kind kind;
 	char **names;

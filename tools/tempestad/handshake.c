@@ -30,7 +30,7 @@ static bool take_input(struct tfw_handshake *hs)
 	if (!tfw_wire_begin_turn(&hs->wire))
 		return false;
 	result = SSL_do_handshake(hs->ssl);
-	if (result <= 0 && !SSL_want_read(hs->ssl)) {
+	if (result <= 0 && SSL_get_error(hs->ssl, result) != SSL_ERROR_WANT_READ) {
 		/* For the alert's sake. */
 		tfw_wire_end_turn(&hs->wire);
 		tfw_wire_flush(&hs->wire);

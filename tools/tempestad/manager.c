@@ -50,7 +50,7 @@ static void attach(void)
 		tfw_die("the module does not speak version %d of the interface; build both together",
 			TFW_DAEMON_VERSION);
 	else
-		tfw_die("cannot attach to the module: %m");
+		tfw_die("the module refuses tempestad: %m");
 }
 
 static int send_answer(uint64_t serial, const char *text, size_t len)

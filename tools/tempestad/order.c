@@ -50,8 +50,9 @@ static const char *read_item(struct tfw_order *order, const char *item, const ch
 	struct tfw_order_site *site = order->nr_sites ? &order->sites[order->nr_sites - 1] : NULL;
 	const char *value = strchr(item, '=');
 
-	if (!value++)
+	if (!value)
 		return "an item without a value";
+	value++;
 	if (value_of(item, "any")) {
 		order->any = !strcmp(value, "1");
 	} else if (value_of(item, "place")) {

@@ -85,7 +85,7 @@ static int decode(const struct block *block, unsigned char **der)
 	return total;
 }
 
-static const char *add_certificate(STACK_OF(X509) *chain, const struct block *block)
+static const char *add_certificate(struct stack_st_X509 *chain, const struct block *block)
 {
 	unsigned char *der;
 	int len = decode(block, &der);
@@ -101,7 +101,7 @@ static const char *add_certificate(STACK_OF(X509) *chain, const struct block *bl
 	return NO_MEMORY;
 }
 
-const char *tfw_pem_chain(char *text, size_t len, STACK_OF(X509) **chain)
+const char *tfw_pem_chain(char *text, size_t len, struct stack_st_X509 **chain)
 {
 	struct span rest = narrow(text, len);
 	const char *flaw = NULL;

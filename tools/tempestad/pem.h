@@ -13,7 +13,7 @@
 
 #define TFW_PEM_MAX	(1 << 20)
 
-const char *tfw_pem_chain(char *text, size_t len, STACK_OF(X509) **chain);
+const char *tfw_pem_chain(char *text, size_t len, struct stack_st_X509 **chain);
 const char *tfw_pem_key(char *text, size_t len, EVP_PKEY **key);
 
 #endif /* TFW_TEMPESTAD_PEM_H */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #ifndef __printf
-#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#define __printf(a, b)	__attribute__((__format__(__printf__, a, b)))
 #endif
 
 struct tfw_fault {

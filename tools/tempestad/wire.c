@@ -6,7 +6,7 @@
 
 #include "tools/tempestad/wire.h"
 
-static BIO_METHOD *method;
+static struct bio_method_st *method;
 
 static struct {
 	char data[4096];

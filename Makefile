@@ -35,7 +35,7 @@ tempestad: ## Build build/tempestad, which does the TLS handshakes
 
 run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT and TLS_PORT
 	@scripts/deps vm
-	@scripts/demo --kernel $(KERNEL) --port $(PORT)
+	@scripts/demo --kernel $(KERNEL) --port $(PORT) --tls-port $(TLS_PORT)
 
 test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
 	@scripts/deps vm test python
@@ -46,6 +46,7 @@ test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
 test-unit: ## Unit and property tests, in user space
 	@scripts/deps build test python
 	$(MAKE) -j$$(nproc) -O -C tests/unit check
+	$(MAKE) -j$$(nproc) -O -C tests/tempestad check
 	$(MAKE) -C tests/property check
 
 test-self: ## Self-tests, in the guest's kernel
@@ -91,6 +92,7 @@ conformance-acme: ## certbot gets and renews a certificate from Pebble, through 
 fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	@scripts/deps build fuzz
 	$(MAKE) -j$$(nproc) -O -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
+	$(MAKE) -j$$(nproc) -O -C tests/tempestad run FUZZ_SECONDS=$(FUZZ_SECONDS)
 
 bench: ## Run the next two in order
 	@$(MAKE) bench-micro

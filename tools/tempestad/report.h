@@ -5,9 +5,7 @@
 
 #include <stdbool.h>
 
-#ifndef __printf
-#define __printf(a, b)	__attribute__((__format__(__printf__, a, b)))
-#endif
+#include "tools/shim/compiler.h"
 
 struct tfw_fault {
 	char text[1024];

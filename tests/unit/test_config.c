@@ -110,8 +110,7 @@ TEST(listen)
 		    "2:8: duplicate listener \"0.0.0.0\"; the first is at t.conf:1:1");
 	refuse_text("listen 0;", "1:8: \"0\" is a bad port");
 	refuse_text("listen 65536;", "1:8: \"65536\" is a bad port");
-	refuse_text("listen 443 proto=h2,https;",
-		    "1:18: proto=h2,https is not supported");
+	refuse_text("listen 443 proto=h2,https;" SERVER, "1:1: a TLS listener needs");
 	refuse_text("listen 21 proto=ftp;", "1:17: unknown protocol \"ftp\"");
 	refuse_text("listen 80 proxy_protocol;" SERVER,
 		    "1:1: proxy_protocol needs \"trusted_proxies\", to say who may send the header");

@@ -217,6 +217,25 @@ void tfw_conn_drop_all(void)
 	}
 }
 
+void tfw_conn_shut_down(struct tfw_conn *conn)
+{
+	if (conn->flags & TFW_CONN_SHUT_DOWN)
+		return;
+	conn->flags |= TFW_CONN_SHUT_DOWN;
+	tfw_transport_shutdown(conn);
+	tfw_conn_flush(conn);
+}
+
+/* In TLS each side has a last word to say, even a peer that has said its last. */
+static bool may_go(const struct tfw_conn *conn)
+{
+	if (conn->unsent)
+		return false;
+	if (conn->peer.encrypted)
+		return conn->flags & TFW_CONN_EOF && conn->flags & TFW_CONN_SHUT_DOWN;
+	return conn->flags & (TFW_CONN_EOF | TFW_CONN_QUIET);
+}
+
 /*
  * Input that meets a closed socket draws a reset, which destroys output that
  * the peer has not read yet. So input is discarded until it ends or goes quiet.
@@ -238,14 +257,10 @@ static void linger(struct tfw_conn *conn)
 		if (!tfw_conn_backlogged(conn))
 			goto drop;
 	} else if (!conn->out.len) {
-		if (!conn->unsent &&
-		    conn->flags & (TFW_CONN_EOF | TFW_CONN_QUIET))
+		if (!may_go(conn))
+			tfw_conn_shut_down(conn);
+		if (may_go(conn))
 			goto drop;
-		if (!(conn->flags & TFW_CONN_SHUT_DOWN)) {
-			conn->flags |= TFW_CONN_SHUT_DOWN;
-			tfw_transport_shutdown(conn);
-			tfw_conn_flush(conn);
-		}
 	}
 
 	if (heard || conn->progress != TFW_NEVER)

@@ -118,6 +118,8 @@ static inline bool tfw_conn_backlogged(const struct tfw_conn *conn)
 	return conn->out.len || conn->unsent;
 }
 
+/* Tells the peer that no more will come, if that is news. The output is empty. */
+void tfw_conn_shut_down(struct tfw_conn *conn);
 /* Releases the codec, and closes once the peer has all of the output. */
 void tfw_conn_close(struct tfw_conn *conn);
 /* Releases the codec and frees @conn now, with a reset if output is lost. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection after a 101, to a client or to an origin: bytes both ways, unframed. */
 #include "fw/http1/internal.h"
-#include "fw/transport.h"
 
 /* Unless its end was sent, the peer gets what is queued and then a reset. */
 static void close_stream(struct tfw_stream *stream)
@@ -48,12 +47,8 @@ static void run(struct tfw_conn *conn)
 		tfw_conn_drop(conn);
 		return;
 	}
-	if (h1->tx == TFW_TX_DONE && !conn->out.len &&
-	    !(conn->flags & (TFW_CONN_SHUT_DOWN | TFW_CONN_BROKEN))) {
-		conn->flags |= TFW_CONN_SHUT_DOWN;
-		tfw_transport_shutdown(conn);
-		tfw_conn_flush(conn);
-	}
+	if (h1->tx == TFW_TX_DONE && !conn->out.len && !(conn->flags & TFW_CONN_BROKEN))
+		tfw_conn_shut_down(conn);
 	if (tfw_conn_readable(conn) && tfw_http1_budget(h1))
 		tfw_task_yield(&conn->task);
 	tfw_conn_wait(conn, closes_at);

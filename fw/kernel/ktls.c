@@ -51,13 +51,6 @@ static bool is_keyed(u8 conf)
 	return conf == TLS_SW || conf == TLS_HW;
 }
 
-bool tfw_ktls_start(struct tfw_conn *conn)
-{
-	conn->peer.encrypted = has_context(conn) && is_keyed(context_of(conn)->tx_conf) &&
-			       is_keyed(context_of(conn)->rx_conf) && tfw_mem_charge(KTLS_COST);
-	return conn->peer.encrypted;
-}
-
 /* Records that were taken, and that a work item of kernel TLS is to push later. */
 static bool holds_records(const struct tfw_conn *conn)
 {
@@ -65,6 +58,14 @@ static bool holds_records(const struct tfw_conn *conn)
 
 	return READ_ONCE(ctx->partially_sent_record) ||
 	       (ctx->tx_conf == TLS_SW && !list_empty(&tls_sw_ctx_tx(ctx)->tx_list));
+}
+
+bool tfw_ktls_start(struct tfw_conn *conn)
+{
+	conn->peer.encrypted = has_context(conn) && is_keyed(context_of(conn)->tx_conf) &&
+			       is_keyed(context_of(conn)->rx_conf) && !holds_records(conn) &&
+			       tfw_mem_charge(KTLS_COST);
+	return conn->peer.encrypted;
 }
 
 u32 tfw_ktls_unsent(const struct tfw_conn *conn)
@@ -138,13 +139,14 @@ void tfw_ktls_mind_key(struct tfw_conn *conn)
 		conn->flags |= TFW_CONN_BROKEN;
 }
 
-/* Whatever changes after this look raises an event. It spares a call that finds nothing. */
+/* Spares a call that finds nothing. */
 static bool may_have_input(const struct tfw_conn *conn)
 {
 	const struct tls_sw_context_rx *rx = tls_sw_ctx_rx(context_of(conn));
 	const struct sock *sk = tfw_socket(conn)->sk;
 
-	return !skb_queue_empty_lockless(&sk->sk_receive_queue) || data_race(rx->strp.msg_ready) ||
+	return !skb_queue_empty_lockless(&sk->sk_receive_queue) ||
+	       data_race(rx->strp.msg_ready) ||	/* A later change raises an event. */
 	       !skb_queue_empty_lockless(&rx->rx_list) ||
 	       READ_ONCE(sk->sk_shutdown) & RCV_SHUTDOWN || READ_ONCE(sk->sk_err);
 }

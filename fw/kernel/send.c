@@ -103,10 +103,13 @@ static bool send_batch(struct tfw_sock *sock, u32 *turn)
 		return true;
 
 	conn->flags &= ~TFW_CONN_WRITABLE;
+	/* Unlike TCP, kernel TLS pushes nothing when it runs out of room. This does. */
+	if (conn->peer.encrypted)
+		tcp_sock_set_nodelay(sock->socket->sk);
 	if (sent < 0 && sent != -EAGAIN)
 		conn->flags |= TFW_CONN_BROKEN;
-	/* Short of memory, TCP would wake us at once, only to refuse again. */
-	else if (sent <= 0 && !tfw_transport_unacked(conn))
+	/* Short of memory, TCP would wake us at once only to refuse again, or never. */
+	else if ((sent <= 0 || conn->peer.encrypted) && !tfw_transport_unacked(conn))
 		conn->send_after = tfw_core()->now + TFW_TICK_MS;
 	return false;
 }

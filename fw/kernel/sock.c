@@ -119,15 +119,21 @@ struct file *tfw_sock_make_file(struct tfw_conn *conn)
 
 static void release_socket(struct socket *socket, bool reset)
 {
-	if (reset)
-		sock_no_linger(socket->sk);
 	if (!socket->file) {
+		if (reset)
+			sock_no_linger(socket->sk);
 		sock_release(socket);
 		return;
 	}
-	/* The daemon still has it, and would keep it open. */
-	if (file_count(socket->file) > 1)
+	/*
+	 * The daemon may still have it. And what a worker has left there, a time to
+	 * linger or a record that it sent blocking, must not make the close wait.
+	 */
+	if (reset || file_count(socket->file) > 1)
 		tcp_abort(socket->sk, ECONNABORTED);
+	lock_sock(socket->sk);
+	sock_reset_flag(socket->sk, SOCK_LINGER);
+	release_sock(socket->sk);
 	/* From a kernel thread, fput() would leave the close to a work item. */
 	__fput_sync(socket->file);
 }

@@ -12,15 +12,11 @@ from pathlib import Path
 from .build import BUILD, SCRIPTS, Kernel, build_daemon, locked, script
 from .wire import VmError
 
-DRIVERS: tuple[str, ...] = (
-    "virtio_pci",
-    "virtio_console",
-    "virtio_net",
-    "9pnet_virtio",
-    "9p",
+DRIVERS = (
+    *("virtio_pci", "virtio_console", "virtio_net", "9pnet_virtio", "9p", "tls"),
+    # A host has udev for AES-NI. The rest would load on demand, in seconds here.
+    *("aesni-intel", "chacha20poly1305", "chacha-x86_64", "poly1305-x86_64"),
 )
-# On a real host, udev loads the second.
-DRIVERS += ("tls", "aesni-intel")
 GUEST_FOLDERS = ("dev", "proc", "run", "sys", "lib", "vm")
 # These come before the host's programs, which start more slowly. Not insmod:
 # busybox's loads a module a second time when the first fails. Nor sh, which

@@ -54,7 +54,7 @@ test-self: ## Self-tests, in the guest's kernel
 	$(VM) -- scripts/vm exec tests/selftests/run.sh
 
 test-e2e: ## End-to-end tests, in GUESTS guests; PYTEST_ARGS go to pytest
-	@scripts/deps vm test python
+	@scripts/deps vm test python go
 ifeq ($(GUESTS),1)
 	$(VM) --cpus 2 -- $(PYTHON) -m pytest tests/e2e $(PYTEST_ARGS)
 else
@@ -81,11 +81,11 @@ conformance-cache: ## The HTTP caching tests, with nginx and Varnish beside it
 	$(VM) --config tests/conformance/cache/tempesta.conf -- \
 		tests/conformance/cache/run.sh
 
-conformance-tls: h2spec ## h2spec over TLS, and testssl.sh
+conformance-tls: h2spec ## h2spec over TLS
 	@scripts/deps tls
 	H2SPEC=$(CURDIR)/build/h2spec $(VM) -- tests/conformance/tls/run.sh
 
-conformance-acme: ## certbot gets and renews a certificate from Pebble, through the module
+conformance-acme: ## testssl.sh, and certbot with a local Pebble
 	@scripts/deps vm test tls
 	$(VM) -- tests/conformance/acme/run.sh
 

@@ -5,6 +5,9 @@ http1/      the HTTP/1 wire and the TCP under it, through `wire` or `dial`
 http2/      streams, through `h2`, and raw frames, through `peer` or `dial_h2`
 module/     configuration, control, workers and memory
 guests/     boots guests of other shapes
+tls/        HTTPS and tempestad
+
+With OVER_TLS=1, the tests of scenarios/, http1/, http2/, cache/ and tunnels speak TLS.
 """
 
 import resource
@@ -16,7 +19,8 @@ from pathlib import Path
 import pytest
 
 from harness import client as clients
-from harness import guest, selection, spread, tools
+from harness import guest, selection, spread, tls, tools
+from harness.certificates import Authority
 from harness.frames import Peer
 from harness.http2 import Http2Client
 from harness.module import Module
@@ -36,8 +40,14 @@ def _directives(item):
     return text(*mark.args, **mark.kwargs) if mark else text()
 
 
+def _is_over_tls(item):
+    return tls.EVERYWHERE or item.get_closest_marker("over_tls") is not None
+
+
 def _configuration(item):
-    return _directives(item) if "proxy" in item.fixturenames else "~"
+    if "proxy" not in item.fixturenames:
+        return "~"
+    return "tls " * _is_over_tls(item) + _directives(item)
 
 
 def _interrupt(_number, _frame):
@@ -60,8 +70,12 @@ def pytest_itemcollected(item):
         item.add_marker("every_kernel")
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Put tests with the same configuration together, to load the module less."""
+    if tls.EVERYWHERE:
+        left_out = [item for item in items if item.get_closest_marker("cleartext")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
     items.sort(key=_configuration)
 
 
@@ -84,6 +98,26 @@ def session_module(tmp_path_factory):
     module = Module(tmp_path_factory.mktemp("configs"))
     yield module
     module.unload()
+    module.daemon.stop()
+
+
+@pytest.fixture(scope="session")
+def authority(session_module):
+    """Its files lie beside the configurations, and `site` is the usual one."""
+    authority = Authority(session_module.directory)
+    authority.issue("site", clients.AUTHORITY)
+    return authority
+
+
+@pytest.fixture(autouse=True)
+def transport(request):
+    tls.on = _is_over_tls(request.node)
+    if tls.on:
+        tls.root = request.getfixturevalue("authority").root
+        module = request.getfixturevalue("session_module")
+        if not module.daemon.pid:
+            module.unload()
+            module.daemon.start()
 
 
 @pytest.fixture
@@ -160,9 +194,7 @@ def client(proxy, connect):
 @pytest.fixture
 def curl(proxy, protocol):
     def curl(path, *options):
-        return tools.curl(
-            *protocol.curl_options, *options, f"{protocol.scheme}://{guest.GUEST}{path}"
-        )
+        return tools.curl(*protocol.curl_options, *options, tools.url(path))
 
     return curl
 
@@ -196,7 +228,7 @@ def dial_h2(cleanup):
     """Makes raw HTTP/2 connections."""
 
     def dial_h2(settings=(), **options):
-        peer = Peer(clients.dial(**options))
+        peer = Peer(clients.dial(alpn="h2", **options))
         cleanup.callback(peer.close)
         peer.greet(settings)
         return peer

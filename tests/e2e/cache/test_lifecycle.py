@@ -74,7 +74,7 @@ def test_reading_the_file_again_keeps_the_contents(module, connect, origin, publ
     client, page = connect(), publish()
 
     def reload(size):
-        path.write_text(f"{MINIMAL}cache_fulfill * *; cache_size {size}M;")
+        module.rewrite(path, f"{MINIMAL}cache_fulfill * *; cache_size {size}M;")
         module.set("state", "start")
 
     for _ in range(2):
@@ -101,7 +101,7 @@ def test_what_turns_the_cache_on_and_how_large_it_may_be(module, connect, publis
 
     def restart(directives):
         module.set("state", "stop")
-        path.write_text(MINIMAL + directives)
+        module.rewrite(path, MINIMAL + directives)
         module.set("state", "start")
 
     def origin_requests():
@@ -143,6 +143,7 @@ BAD_LINES = {
 }
 
 
+@pytest.mark.cleartext
 def test_a_bad_directive_is_refused_with_its_place_and_cause(module):
     def write(line):
         return f"echo '{MINIMAL}{line}' >/run/cache.conf"

@@ -17,7 +17,7 @@ from cache.kit import (
     purge,
     unique,
 )
-from harness import GUEST6, KB, http1_only, pattern
+from harness import GUEST6, KB, http1_only, pattern, tls
 from harness.client import AUTHORITY
 
 pytestmark = MAIN
@@ -65,9 +65,9 @@ def test_invalidation_follows_locations_on_the_same_host(client, publish):
         "/dir/{}": True,
         "{}": True,
         "/dir/{}#part": True,
-        f"http://{AUTHORITY}/dir/{{}}": True,
-        "http://other.test/dir/{}": False,
-        f"http://{AUTHORITY}:81/dir/{{}}": False,
+        f"{tls.scheme()}://{AUTHORITY}/dir/{{}}": True,
+        f"{tls.scheme()}://other.test/dir/{{}}": False,
+        f"{tls.scheme()}://{AUTHORITY}:81/dir/{{}}": False,
     }
 
     def invalidates(field, reference):

@@ -79,11 +79,10 @@ def become_new_client(addresses, monkeypatch):
     def become_new_client():
         source = (next(addresses), 0)
 
-        def dial(address=GUEST, port=80, window=None):
+        def dial_tcp(address=GUEST, port=80, window=None):
             return socket.create_connection((address, port), DEADLINE, source)
 
-        for module in "client", "http2":
-            monkeypatch.setattr(f"harness.{module}.dial", dial)
+        monkeypatch.setattr("harness.client.dial_tcp", dial_tcp)
 
     become_new_client()
     return become_new_client

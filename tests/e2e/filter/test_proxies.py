@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness import GUEST, GUEST6, HOST, HOST6, Closed, guest, http2, lasts, ok, until
+from harness import GUEST, GUEST6, HOST, HOST6, Closed, guest, lasts, ok, until
 from harness import client as clients
 
 BLOCKED = "/proc/tempesta/blocked"
@@ -100,17 +100,16 @@ def behind(module, origin):
 @pytest.fixture
 def relay(connect, monkeypatch):
     """Makes clients whose connections start with a header."""
-    plain = clients.dial
+    plain = clients.dial_tcp
 
     def relay(header):
-        def dial(*arguments):
+        def dial_tcp(*arguments):
             sock = plain(*arguments)
             sock.sendall(header)
             return sock
 
         with monkeypatch.context() as patch:
-            patch.setattr(clients, "dial", dial)
-            patch.setattr(http2, "dial", dial)
+            patch.setattr(clients, "dial_tcp", dial_tcp)
             return connect(port=RELAYED)
 
     return relay

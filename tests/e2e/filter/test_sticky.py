@@ -4,15 +4,12 @@ import hmac
 import ipaddress
 import os
 import re
-import shutil
-import signal
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from harness import GUEST, GUEST6, HOST, HOST6, config, guest, http1_only, ok, until
+from harness import GUEST6, HOST, HOST6, config, guest, http1_only, ok, until
+from harness.tools import chromium
 
 LIMITS = Path(__file__).parents[3] / "etc/limits.conf"
 PAGES = Path(__file__).parent / "pages"
@@ -294,39 +291,6 @@ def test_whitelist_mark_skips_it_all(protocol, proxy, origin):
         guest.sh("echo 0 >/proc/sys/net/ipv4/tcp_fwmark_accept")
     assert (listed[9:12], "Set-Cookie" in listed) == ("200", False)
     assert (other[9:12], "Set-Cookie" in other) == ("302", True)
-
-
-@contextmanager
-def chromium(url, directory):
-    program = shutil.which("chromium")
-    assert program, "chromium is not on PATH: run `scripts/deps test`"
-    (directory / "profile").mkdir()
-    command = [
-        program,
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        f"--user-data-dir={directory / 'profile'}",
-        "--no-proxy-server",
-        f"--host-resolver-rules=MAP *.test {GUEST}, MAP * ~NOTFOUND, EXCLUDE {HOST}",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),
-        url,
-    ]
-    environment = {"PATH": os.environ["PATH"], "HOME": directory, "TMPDIR": "/tmp"}
-    with subprocess.Popen(command, env=environment, start_new_session=True) as browser:
-        try:
-            until((directory / "profile/Default").exists, "Chromium has started")
-            yield
-        finally:
-            browser.terminate()
-            try:
-                browser.wait(5)
-            except subprocess.TimeoutExpired:
-                os.killpg(browser.pid, signal.SIGKILL)
 
 
 def seen(origin, prefix):

@@ -7,6 +7,7 @@ in conftest.py.
 import socket
 from abc import ABC, abstractmethod
 
+from harness import tls
 from harness.guest import GUEST
 from harness.waiting import DEADLINE
 from harness.wire import Wire, chunk, head, last_chunk, pairs
@@ -14,7 +15,7 @@ from harness.wire import Wire, chunk, head, last_chunk, pairs
 AUTHORITY = "site.test"
 
 
-def dial(address=GUEST, port=80, window=None):
+def dial_tcp(address=GUEST, port=80, window=None):
     """Connect; a small receive `window` makes a reader that is soon full."""
     sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
     try:
@@ -26,6 +27,16 @@ def dial(address=GUEST, port=80, window=None):
         sock.close()
         raise
     return sock
+
+
+def dial(address=GUEST, port=None, window=None, **options):
+    """Connect in the way of this test. The options are those of a TlsSocket."""
+    sock = dial_tcp(address, port or (443 if tls.on else 80), window)
+    try:
+        return tls.TlsSocket(sock, **options).shake_hands() if tls.on else sock
+    except OSError:
+        sock.close()
+        raise
 
 
 class Stream(ABC):
@@ -53,11 +64,10 @@ class Stream(ABC):
 
 
 class Client(ABC):
-    """One connection to the proxy, made by Client(address, port, window)."""
+    """One connection to the proxy, made with the arguments of dial()."""
 
     # Protocols that share this directive share one loading of the module.
     listen = "listen 80 proto=http,h2c;"
-    scheme: str  # what curl and X-Forwarded-Proto call it
     version: str  # what Via calls it
     curl_options: tuple
 
@@ -107,12 +117,11 @@ class Http1Stream(Stream):
 
 
 class Http1Client(Client):
-    scheme = "http"
     version = "1.1"
     curl_options = ("--http1.1",)
 
-    def __init__(self, address=GUEST, port=80, window=None):
-        self._wire = Wire(dial(address, port, window))
+    def __init__(self, address=GUEST, port=None, window=None, **options):
+        self._wire = Wire(dial(address, port, window, **options))
 
     def open(self, method, target, fields=(), length=None):
         framing = (

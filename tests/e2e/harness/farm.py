@@ -53,7 +53,7 @@ class Site:
         module.load_file(self._path)
 
     def accepts(self, text):
-        self._path.write_text(f"{Client.listen}\n{text}")
+        self.module.rewrite(self._path, f"{Client.listen}\n{text}")
         return self.module.accepts("state", "start")
 
     def reload(self, text):

@@ -15,6 +15,7 @@ from h2.settings import SettingCodes
 from hpack import Decoder
 from hpack.hpack import encode_integer
 
+from harness import tls
 from harness.client import AUTHORITY
 from harness.message import KB, MB, Closed
 from harness.wire import pairs
@@ -49,7 +50,7 @@ def block(fields):
 
 
 def request(method="GET", path="/", fields=()):
-    pseudo = {":method": method, ":scheme": "http", ":authority": AUTHORITY}
+    pseudo = {":method": method, ":scheme": tls.scheme(), ":authority": AUTHORITY}
     return [*pseudo.items(), (":path", path), *pairs(fields)]
 
 

@@ -15,6 +15,7 @@ from h2.connection import H2Connection
 from h2.errors import ErrorCodes
 from h2.settings import SettingCodes, Settings
 
+from harness import tls
 from harness.client import AUTHORITY, Client, Stream, dial
 from harness.guest import GUEST
 from harness.message import KB, MB, Closed, Response, Truncated
@@ -102,12 +103,11 @@ class Http2Stream(Stream):
 
 
 class Http2Client(Client):
-    scheme = "http"
     version = "2"
     curl_options = ("--http2-prior-knowledge",)
 
-    def __init__(self, address=GUEST, port=80, window=None):
-        self._sock = dial(address, port, window)
+    def __init__(self, address=GUEST, port=None, window=None, **options):
+        self._sock = dial(address, port, window, alpn="h2", **options)
         self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._changed = threading.Condition()
         self._reading = False
@@ -173,7 +173,7 @@ class Http2Client(Client):
                     raise TimeoutError
 
     def _open(self, method, target, fields, end):
-        pseudo = {":method": method, ":scheme": self.scheme, ":authority": AUTHORITY}
+        pseudo = {":method": method, ":scheme": tls.scheme(), ":authority": AUTHORITY}
         head = _encode([*pseudo.items(), (":path", target), *fields])
         with self.sending() as h2:
             stream = Http2Stream(self, h2.get_next_available_stream_id())

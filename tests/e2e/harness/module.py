@@ -3,6 +3,8 @@
 import itertools
 from contextlib import contextmanager
 
+from harness import tls
+from harness.daemon import Daemon
 from harness.guest import attempt, kernel_log, read, sh
 from harness.waiting import until
 
@@ -14,19 +16,26 @@ UNLOAD = "[ ! -d /sys/module/tempesta ] || rmmod tempesta"
 
 class Module:
     def __init__(self, directory):
-        self._directory = directory
+        self.daemon = Daemon()
+        self.directory = directory
         self._numbers = itertools.count()
         self._running = None  # the configuration, until a test disturbs it
         sh(f"cp $MODULE {COPY}")  # The host's files are slow to read.
 
     def write(self, content):
         """Write a configuration under a name that the guest cannot have cached."""
-        path = self._directory / f"{next(self._numbers)}.conf"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path = self.directory / f"{next(self._numbers)}.conf"
+        self.rewrite(path, content)
         return path
+
+    @staticmethod
+    def rewrite(path, content):
+        is_text = isinstance(content, str)
+        path.write_bytes(tls.adapt(content).encode() if is_text else content)
 
     def use(self, text):
         """Run with this configuration, and reload only if that is a change."""
+        text = tls.adapt(text)
         if text != self._running:
             self.load(text)
             self._running = text
@@ -38,6 +47,11 @@ class Module:
         self._running = None
         status, output = attempt(f"{UNLOAD} && {INSMOD} config={path}")
         assert status == 0, output + kernel_log()[-1000:]
+        if tls.on and self.daemon.pid:
+            self.await_tls()
+
+    def await_tls(self):
+        until(lambda: "TLS is refused" not in self.state(), "TLS is served")
 
     def insmod(self, parameters, directory="/"):
         """Load afresh; return whether that worked, and the kernel's words."""
@@ -62,7 +76,7 @@ class Module:
 
     def _end_of_log(self):
         """The console may lag; it has caught up once it shows a new line."""
-        mark = f"e2e: mark {next(self._numbers)} in {self._directory}."
+        mark = f"e2e: mark {next(self._numbers)} in {self.directory}."
         sh(f"echo '{mark}' >/dev/kmsg")
         return until(lambda: kernel_log().rfind(mark) + 1, "the console catches up")
 

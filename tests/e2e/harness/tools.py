@@ -1,12 +1,15 @@
-"""Real programs around the proxy: curl, nginx and busybox httpd."""
+"""Real programs around the proxy: curl, Chromium, nginx and busybox httpd."""
 
+import os
 import shutil
+import signal
 import socket
 import subprocess
 from contextlib import contextmanager
 
-from harness import guest
-from harness.guest import HOST
+from harness import guest, tls
+from harness.client import AUTHORITY
+from harness.guest import GUEST, HOST
 from harness.waiting import DEADLINE, until
 
 NGINX_PORT = 9080
@@ -33,6 +36,11 @@ http {{
 """
 
 
+def url(path):
+    """What curl() is to ask for. Over TLS that takes a name, to be verified."""
+    return f"https://{AUTHORITY}{path}" if tls.on else f"http://{GUEST}{path}"
+
+
 def curl(*arguments):
     """Return the finished process, whatever its status."""
     command = [
@@ -42,9 +50,44 @@ def curl(*arguments):
         "*",
         "--max-time",
         str(DEADLINE * 4),
+        *(["--cacert", tls.root, "--connect-to", f"::{GUEST}:"] if tls.on else []),
         *arguments,
     ]
     return subprocess.run(command, capture_output=True, check=False)
+
+
+@contextmanager
+def chromium(address, directory, *options):
+    program = shutil.which("chromium")
+    assert program, "chromium is not on PATH: run `scripts/deps test`"
+    (directory / "profile").mkdir()
+    command = [
+        program,
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        f"--user-data-dir={directory / 'profile'}",
+        "--no-proxy-server",
+        f"--host-resolver-rules=MAP *.test {GUEST}, MAP * ~NOTFOUND, EXCLUDE {HOST}",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        *options,
+        address,
+    ]
+    environment = {"PATH": os.environ["PATH"], "HOME": directory, "TMPDIR": "/tmp"}
+    with subprocess.Popen(command, env=environment, start_new_session=True) as browser:
+        try:
+            until((directory / "profile/Default").exists, "Chromium has started")
+            yield
+        finally:
+            browser.terminate()
+            try:
+                browser.wait(5)
+            except subprocess.TimeoutExpired:
+                os.killpg(browser.pid, signal.SIGKILL)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import termios
 from contextlib import suppress
 
 from harness.message import KB, Closed, Request, Response, Truncated
+from harness.tls import TlsSocket
 from harness.waiting import DEADLINE
 
 TCP_CLOSE = 7
@@ -92,12 +93,17 @@ class Wire:
 
     def readable(self, wait=0):
         """Whether input, or the end of it, comes within `wait` seconds."""
+        if isinstance(self.sock, TlsSocket):
+            return bool(self._input) or self.sock.readable(wait)
         poll = select.poll()
         poll.register(self.sock, select.POLLIN)
         return bool(self._input or poll.poll(wait * 1000))
 
     def ending(self):
-        """Wait for "fin" or "reset", with no byte before it."""
+        """Wait for "fin" or "reset", with no byte before it.
+
+        Over TLS, only close_notify is a "fin".
+        """
         try:
             self._input or self._fill()
         except ConnectionError:

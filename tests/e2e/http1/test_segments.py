@@ -8,6 +8,8 @@ import pytest
 
 from harness import both_bufferings, echo, pattern
 
+pytestmark = pytest.mark.cleartext
+
 BODY = pattern(150)
 REQUEST = (
     b"POST /path?query HTTP/1.1\r\nHost: site.test\r\nX-Long: " + b"v" * 70 + b"\r\n"

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import time
 
+import pytest
 from hpack import Encoder
 
 from harness import (
@@ -18,6 +19,7 @@ from harness import (
     ok,
     pattern,
     site,
+    tls,
     tools,
 )
 from harness.frames import (
@@ -45,6 +47,7 @@ GET = b"GET / HTTP/1.1\r\nHost: a\r\n\r\n"
 LISTENERS = config("listen 81 proto=h2c; listen 82 proto=http;")
 
 
+@pytest.mark.cleartext
 @LISTENERS
 def test_an_h2c_listener_speaks_nothing_else(proxy, dial_h2, dial, origin):
     origin.serve(ok)
@@ -55,6 +58,7 @@ def test_an_h2c_listener_speaks_nothing_else(proxy, dial_h2, dial, origin):
     assert dial_h2(port=81).get().body == b"ok"
 
 
+@pytest.mark.cleartext
 @LISTENERS
 def test_an_http_listener_refuses_the_preface(proxy, dial, origin):
     wire = dial(port=82)
@@ -69,6 +73,7 @@ def trickle(sock, content):
         time.sleep(0.005)
 
 
+@pytest.mark.cleartext
 @LISTENERS
 def test_a_preface_may_come_byte_by_byte(proxy, dial, origin):
     origin.serve(ok)
@@ -86,6 +91,7 @@ def test_a_request_that_begins_like_the_preface_is_http1(wire, origin):
     assert origin.requests[0].method == "PRI"
 
 
+@pytest.mark.cleartext
 def test_an_upgrade_to_h2c_is_ignored(proxy, origin):
     origin.serve(ok)
     done = tools.curl("--http2", "-w", " %{http_version}", f"http://{GUEST}/")
@@ -146,7 +152,7 @@ def test_a_client_that_half_closes_gets_its_answers(peer, origin):
 def test_a_header_block_left_open_ends_the_connection(proxy, dial, origin):
     unanswered, left_open = headers(1, request()), frame(HEADERS, 0, 3, b"\x82")
     with lasts(0.5):
-        peer = Peer(dial().sock)
+        peer = Peer(dial(alpn="h2").sock)
         peer.send(PREFACE, settings(), unanswered, left_open)
         assert (peer.ending(), peer.last_id) == (Error.NO_ERROR, 3)
 
@@ -176,13 +182,13 @@ def test_nghttp_with_small_windows_padding_and_continuation(proxy, origin, tmp_p
     origin.serve(echo)
     options = ["--window-bits=10", "--connection-window-bits=12", "--padding=100"]
     options += ["--continuation", "--trailer=x-sum: 1", f"--data={tmp_path}/body"]
-    assert run("nghttp", *options, f"http://{GUEST}/") == pattern(200 * KB)
+    assert run("nghttp", *options, f"{tls.scheme()}://{GUEST}/") == pattern(200 * KB)
     assert origin.requests[0].trailers == [("x-sum", "1")]
 
 
 def test_nghttp_fetches_many_at_once(proxy, origin):
     origin.serve(site)
-    urls = [f"http://{GUEST}/100/{n * 100}" for n in range(50)]
+    urls = [f"{tls.scheme()}://{GUEST}/100/{n * 100}" for n in range(50)]
     output = run("nghttp", *urls)
     assert sorted(output[at : at + 100] for at in range(0, len(output), 100)) == sorted(
         pattern(100, n * 100) for n in range(50)
@@ -191,6 +197,6 @@ def test_nghttp_fetches_many_at_once(proxy, origin):
 
 def test_curl_speaks_http2(proxy, origin):
     origin.serve(site)
-    url = f"http://{GUEST}/{MB}/0/chunked"
+    url = tools.url(f"/{MB}/0/chunked")
     done = tools.curl("--http2-prior-knowledge", "-w", "%{http_version}", url)
     assert (done.stdout, done.stderr) == (pattern(MB) + b"2", b"")

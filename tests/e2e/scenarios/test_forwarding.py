@@ -5,7 +5,7 @@ from email.utils import parsedate_to_datetime
 
 import pytest
 
-from harness import GUEST6, HOST, HOST6, KB, config, ok, pattern
+from harness import GUEST6, HOST, HOST6, KB, config, ok, pattern, tls
 
 
 def test_a_request_and_its_response_pass_through(client, origin):
@@ -38,7 +38,7 @@ def test_the_proxy_names_itself_and_the_client(protocol, client, origin):
     [request] = origin.requests
     assert request["Via"] == f"{protocol.version} tempesta"
     assert request["X-Forwarded-For"] == HOST
-    assert request["X-Forwarded-Proto"] == protocol.scheme
+    assert request["X-Forwarded-Proto"] == tls.scheme()
     assert response["Via"] == "1.1 tempesta"
 
 
@@ -68,7 +68,7 @@ def test_a_client_cannot_forge_where_it_came_from(protocol, client, origin):
 
     assert b"forged" not in origin.received
     assert origin.requests[0]["X-Forwarded-For"] == HOST
-    assert origin.requests[0]["X-Forwarded-Proto"] == protocol.scheme
+    assert origin.requests[0]["X-Forwarded-Proto"] == tls.scheme()
 
 
 def test_the_hop_by_hop_fields_of_a_response_are_dropped(client, origin):

@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 
+import pytest
+
 from harness import HOST, KB, MB, config, guest, http1_only, pattern, volume
 from harness.tools import NGINX_PORT, httpd
 
@@ -74,6 +76,7 @@ def test_an_origin_on_the_guests_loopback(client, cleanup, tmp_path):
         assert client.get(f"/{size}").body == pattern(size, size)
 
 
+@pytest.mark.cleartext
 def test_a_client_on_the_guests_loopback(proxy, nginx):
     (nginx / "file").write_bytes(pattern(2 * MB))
     digest = guest.sh(

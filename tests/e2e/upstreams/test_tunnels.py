@@ -7,6 +7,7 @@ from websockets.sync.client import connect as websocket
 from websockets.sync.server import serve
 
 from harness import GUEST, HOST, KB, MB, config, lasts, ok, pattern, settled, until
+from harness.client import dial
 from harness.farm import A, B, servers
 from harness.wire import head
 
@@ -53,7 +54,7 @@ def test_a_websocket_goes_on_across_a_reload(run, cleanup):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     site = run(f"{servers(A)} cache_fulfill * *; server_read_timeout 5s;")
 
-    with websocket(f"ws://{GUEST}/", proxy=None, **options) as client:
+    with websocket(f"ws://{GUEST}/", sock=dial(), **options) as client:
         exchange(0, 125, 64 * KB)
         with site.module.counting() as counted:
             client.send(pattern(10 * MB))

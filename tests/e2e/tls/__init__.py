@@ -1,0 +1,1 @@
+"""HTTPS: handshakes, certificates, tickets, records, and tempestad's life."""

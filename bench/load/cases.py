@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from clients import Client, H2load, Wrk
+from clients import Client, H2load, Handshakes, Wrk
 from filtered import FilteredModule
+from secure import KernelTlsPeer, TlsModule, TlsPeer
 from servers import (
     Floor,
     FullModule,
@@ -47,12 +48,26 @@ FULL_CACHE = FullModule("hit-large", objects=200_000)
 FILTERED = FilteredModule("shop", name="module-filtered")
 REFUSING = FilteredModule("block", name="module")
 
+TLS_MODULE = TlsModule("hit-tls")
+TLS_NGINX = TlsPeer(Nginx("hit-tls"))
+TLS_H2O = TlsPeer(H2oFiles("hit-tls", FILES))
+TLS_CACHES = (TLS_MODULE, TLS_NGINX, TlsPeer(Haproxy("hit-tls")), TLS_H2O)
+LARGE_TLS_CACHES = (
+    TLS_MODULE,
+    TLS_NGINX,
+    KernelTlsPeer(Nginx("hit-ktls", name="nginx-ktls")),
+    TlsPeer(Haproxy("hit-tls", "large")),
+    TLS_H2O,
+)
+
 BARE = Wrk()
 BROWSER = Wrk(request="browser.http")
 CONNECT = replace(BARE, fields=("Connection: close",))
 MEGABYTE = H2load(options=("--h1",), connections=4, length=1 << 20)
 STREAMS = H2load(options=("--max-concurrent-streams=32",), connections=8)
 BROWSER_STREAMS = replace(STREAMS, request="browser.http")
+TLS = H2load(options=("--h1",), connections=16, scheme="https")
+HANDSHAKES = Handshakes(connections=16)
 
 CASES = (
     Case("hit-bare", BARE, (*CACHES, *FLOOR, FULL_CACHE), 8000),
@@ -68,6 +83,10 @@ CASES = (
     Case("proxy-1m", MEGABYTE, (*PROXIES, NO_SPLICE), 100, proxied=True),
     Case("proxy-h2", STREAMS, H2_PROXIES, 4000, proxied=True),
     Case("proxy-h2-browser", BROWSER_STREAMS, H2_PROXIES, 4000, proxied=True),
-    # Last, or later cases would pay for its TIME_WAIT sockets as they expire.
+    Case("hit-tls", TLS, TLS_CACHES, 8000),
+    Case("hit-tls-1m", replace(MEGABYTE, scheme="https"), LARGE_TLS_CACHES, 60),
+    # Last, or later cases would pay for their TIME_WAIT sockets as they expire.
+    Case("tls-full", HANDSHAKES, TLS_CACHES, 300),
+    Case("tls-resumed", replace(HANDSHAKES, resume=True), TLS_CACHES, 300),
     Case("hit-connect", CONNECT, (*CACHES, Floor("keepalive=0")), 2000),
 )

@@ -1,23 +1,28 @@
 """Load generators. Each sends an exact number of requests, natively, and
 fails unless every response has the expected status and length."""
 
+import os
 import re
 import subprocess
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from guest import ADDRESS, HERE, BenchError
+from guest import ADDRESS, CONF, HERE, SITE, TLS_PORT, BenchError
 
 SMALL_BODY = 612
 TIMEOUT_S = 90
+SUITE = "TLS_AES_128_GCM_SHA256"
+GROUP = "X25519"
 
 
-def output_of(*command: str | Path) -> str:
+def output_of(*command: str | Path, **environment: str) -> str:
     try:
         return subprocess.run(
             command,
+            env=os.environ | environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -26,6 +31,13 @@ def output_of(*command: str | Path) -> str:
         ).stdout
     except subprocess.TimeoutExpired as error:
         raise BenchError(f"{command[0]} did not finish") from error
+
+
+def seconds_in(output: str, count: int, client: str) -> float:
+    done = re.search(rf"^good {count} in (\S+) s$", output, re.MULTILINE)
+    if not done:
+        raise BenchError(f"{client} wanted {count} good responses:\n{output}")
+    return float(done[1])
 
 
 def fetch_each(targets: list[str]) -> None:
@@ -83,10 +95,32 @@ class Wrk(Client):
                 str(self.length),
                 str(self.status),
             )
-        done = re.search(rf"^good {count} in (\S+) s$", output, re.MULTILINE)
-        if not done:
-            raise BenchError(f"wrk wanted {count} good responses:\n{output}")
-        return float(done[1])
+        return seconds_in(output, count, "wrk")
+
+
+@dataclass(frozen=True)
+class Handshakes(Client):
+    """A TLS connection for each request: all of them resumed, or none."""
+
+    resume: bool = False
+
+    def send(self, count: int) -> float:
+        request = "\r\n".join([*self.head(), "Connection: close", "", ""])
+        output = output_of(
+            sys.executable,
+            HERE / "handshakes.py",
+            f"--address={ADDRESS}",
+            f"--port={TLS_PORT}",
+            f"--name={SITE}",
+            f"--suite={SUITE}",
+            f"--request={request}",
+            f"--count={count}",
+            f"--connections={self.connections}",
+            f"--length={self.length}",
+            *(["--resume"] if self.resume else []),
+            OPENSSL_CONF=str(CONF / "client.cnf"),
+        )
+        return seconds_in(output, count, "handshakes.py")
 
 
 class H2load(Client):
@@ -103,6 +137,8 @@ class H2load(Client):
                 for field in fields
                 if field != "Connection: keep-alive"
             ),
+            f"--tls13-ciphers={SUITE}",
+            f"--groups={GROUP}",
             *self.options,
             # Its summary counts only classes of status.
             "--log-file=/dev/stdout",
@@ -113,4 +149,6 @@ class H2load(Client):
         if not done or good != count or f"({count * self.length}) data" not in output:
             summary = re.sub(r"\d+\t200\t\d+\n", "", output)
             raise BenchError(f"h2load wanted {count} good responses:\n{summary}")
+        if self.scheme == "https" and f"Cipher: {SUITE}" not in output:
+            raise BenchError(f"h2load did not get TLS 1.3 with {SUITE}")
         return count / float(done[1])

@@ -11,6 +11,8 @@ ROOT = HERE.parents[1]
 CONF = HERE / "conf"
 ADDRESS = "192.0.2.2"
 HOST_ADDRESS = "192.0.2.1"
+SITE = "shop.example"
+TLS_PORT = 443
 TIMEOUT_S = 180
 
 sys.path.append(str(ROOT / "scripts"))

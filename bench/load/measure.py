@@ -1,9 +1,10 @@
 """What one case costs on one server.
 
 Under -icount a guest nanosecond is an instruction, so the guest's busy time
-counts them. A run also pays for opening and closing its connections and for
-reading the clock. A short run pays the same, so the cost of a request is the
-difference between the two over the difference in requests.
+counts them, those of every process and of the kernel alike. A run also pays for
+opening and closing its connections and for reading the clock. A short run pays
+the same, so the cost of a request is the difference between the two over the
+difference in requests.
 """
 
 import re

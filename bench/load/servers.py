@@ -1,4 +1,4 @@
-"""How each server starts and stops in the guest, where it listens on port 80."""
+"""How each server starts and stops in the guest."""
 
 import socket
 import time
@@ -93,17 +93,17 @@ class Floor(Server):
         return loaded("tfw_floor", " ".join([quote(floor_module()), *self.settings]))
 
 
-def is_listening() -> bool:
+def is_listening(port: int) -> bool:
     with socket.socket() as sock:
         sock.settimeout(TIMEOUT_S)
-        return sock.connect_ex((ADDRESS, 80)) == 0
+        return sock.connect_ex((ADDRESS, port)) == 0
 
 
-def await_port(*, listening: bool) -> None:
+def await_port(port: int, *, listening: bool) -> None:
     deadline = time.monotonic() + TIMEOUT_S
-    while is_listening() != listening:
+    while is_listening(port) != listening:
         if time.monotonic() > deadline:
-            raise BenchError(f"port 80 stays {'closed' if listening else 'open'}")
+            raise BenchError(f"port {port} stays {'closed' if listening else 'open'}")
         if listening:
             shell('kill -0 "$(cat peer/pid)" || { cat peer/log; false; }')
         time.sleep(0.5)
@@ -111,6 +111,8 @@ def await_port(*, listening: bool) -> None:
 
 class Peer(Server):
     """A program that stays in the foreground, with /run/peer to write in."""
+
+    port = 80
 
     @abstractmethod
     def command(self) -> str:
@@ -125,11 +127,11 @@ class Peer(Server):
             "echo $! >pid"
         )
         try:
-            await_port(listening=True)
+            await_port(self.port, listening=True)
             yield
         finally:
             shell(f"kill -KILL -{int(group)} || true")
-            await_port(listening=False)
+            await_port(self.port, listening=False)
 
 
 class Nginx(Peer):
@@ -143,7 +145,8 @@ class Haproxy(Peer):
     kind = "haproxy"
 
     def command(self) -> str:
-        return f"haproxy -db -- {' '.join(self.files())}"
+        openssl = quote(CONF / self.kind / "openssl.cnf")
+        return f"OPENSSL_CONF={openssl} haproxy -db -- {' '.join(self.files())}"
 
 
 class H2o(Peer):

@@ -40,6 +40,38 @@ static int64_t now_ms(void)
 	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }
 
+/* Returns as fork() does to the parent, once the worker is at work. */
+static pid_t spawn(struct crew *crew, int module, int bell)
+{
+	pid_t manager = getpid(), pid;
+	int started[2];
+	char byte;
+
+	if (pipe(started))
+		return -1;
+	pid = fork();
+	if (!pid) {
+		/* The keys and secrets that a reload has replaced are not for it. */
+		for (struct crew *other = crews; other; other = other->next)
+			if (other != crew)
+				tfw_sites_free(other->sites);
+		tfw_worker_run(crew->settings, crew->sites, manager, module, bell, started[1]);
+	}
+	close(started[1]);
+	if (pid > 0 && read(started[0], &byte, 1) != 1) {
+		waitpid(pid, NULL, 0);
+		pid = -1;
+		errno = ECHILD;
+	}
+	close(started[0]);
+	return pid;
+}
+
+static const char *explain(int err)
+{
+	return err == ECHILD ? "it has ended at once; see the log of tempestad" : strerror(err);
+}
+
 /* Returns an errno. */
 static int fill(struct crew *crew, struct post *post)
 {
@@ -49,7 +81,7 @@ static int fill(struct crew *crew, struct post *post)
 	int err;
 
 	if (module >= 0 && !ioctl(module, TFW_DAEMON_JOIN, &join))
-		pid = tfw_worker_fork(crew->settings, crew->sites, module, join.eventfd);
+		pid = spawn(crew, module, join.eventfd);
 	err = pid < 0 ? errno : 0;
 	if (module >= 0)
 		close(module);
@@ -109,7 +141,7 @@ int tfw_crew_start(const struct tfw_settings *settings, uint64_t serial, struct 
 		if (err) {
 			disband(&crews);
 			return tfw_fault(fault, "tempestad cannot start a worker: %s",
-					 strerror(err));
+					 explain(err));
 		}
 	}
 	return 0;
@@ -137,7 +169,7 @@ static void refill(struct crew *crew, struct post *post, int64_t now)
 	/* The last two mean that the module is gone. */
 	if (!err || err == ESTALE || err == ENOENT || err == ENOTTY)
 		return;
-	tfw_report("cannot replace a worker: %s", strerror(err));
+	tfw_report("cannot replace a worker: %s", explain(err));
 	post->refill_at = now + PAUSE_MS;
 }
 

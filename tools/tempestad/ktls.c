@@ -63,7 +63,7 @@ static bool starts_with(const char *line, const char *label)
 }
 
 /* OpenSSL logs a secret at the moment that it starts to use it. */
-void tfw_ktls_note_secret(struct tfw_ktls *ktls, const char *line)
+bool tfw_ktls_note_secret(struct tfw_ktls *ktls, const char *line)
 {
 	struct tfw_ktls_flow *flow;
 
@@ -72,11 +72,12 @@ void tfw_ktls_note_secret(struct tfw_ktls *ktls, const char *line)
 	else if (starts_with(line, "CLIENT_TRAFFIC_SECRET_0 "))
 		flow = &ktls->rx;
 	else
-		return;
+		return false;
 	flow->records = 0;
 	if (!OPENSSL_hexstr2buf_ex(flow->secret, sizeof(flow->secret), &flow->secret_len,
 				   strrchr(line, ' ') + 1, '\0'))
 		flow->secret_len = 0;
+	return true;
 }
 
 static bool derive_13(struct keys *keys, const struct cipher *cipher,
@@ -164,10 +165,11 @@ static void report_refusal(const SSL *ssl)
 	reported = true;
 }
 
+/* No TLS_RX_EXPECT_NO_PAD: with it, the kernel may misplace the bytes of a padded record. */
 bool tfw_ktls_install(const struct tfw_ktls *ktls, const SSL *ssl, int fd)
 {
 	int nid = SSL_CIPHER_get_cipher_nid(SSL_get_current_cipher(ssl));
-	int version = SSL_version(ssl), on = 1;
+	int version = SSL_version(ssl);
 	const struct cipher *cipher = ciphers;
 	struct keys tx, rx;
 	bool done;
@@ -185,9 +187,6 @@ bool tfw_ktls_install(const struct tfw_ktls *ktls, const SSL *ssl, int fd)
 		if (!done)
 			report_refusal(ssl);
 	}
-	/* Only a hint: it spares a copy, and a padded record is still read. */
-	if (done && version == TLS1_3_VERSION)
-		setsockopt(fd, SOL_TLS, TLS_RX_EXPECT_NO_PAD, &on, sizeof(on));
 	OPENSSL_cleanse(&tx, sizeof(tx));
 	OPENSSL_cleanse(&rx, sizeof(rx));
 	return done;

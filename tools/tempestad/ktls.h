@@ -21,9 +21,10 @@ struct tfw_ktls {
 bool tfw_ktls_probe(void);
 /* Works only while the connection is established. The bytes still pass unchanged. */
 bool tfw_ktls_attach(int fd);
-/* Every record's header, and every line of the key log, has to come by these. */
+/* Every record's header has to come by here. */
 void tfw_ktls_note_record(struct tfw_ktls *ktls, bool sent, unsigned char type);
-void tfw_ktls_note_secret(struct tfw_ktls *ktls, const char *line);
+/* Takes a line of the key log, and returns whether it had a traffic secret. */
+bool tfw_ktls_note_secret(struct tfw_ktls *ktls, const char *line);
 /* The handshake is done, and all that OpenSSL wrote is in the socket. */
 bool tfw_ktls_install(const struct tfw_ktls *ktls, const SSL *ssl, int fd);
 

@@ -218,16 +218,26 @@ static int on_ticket_key(SSL *ssl, unsigned char *name, unsigned char *iv, EVP_C
 	return !sealing && SSL_version(ssl) == TLS1_3_VERSION ? 2 : 1;
 }
 
+static void on_secret(const SSL *ssl, const char *line)
+{
+	if (tfw_ktls_note_secret(&handshake_of(ssl)->ktls, line))
+		SSL_CTX_set_keylog_callback(SSL_get_SSL_CTX(ssl), NULL);
+}
+
+/*
+ * OpenSSL spells each line of the key log with a sprintf() a byte. So the log is on only
+ * from a Finished to its sender's traffic secret, which comes within the same turn.
+ */
 static void on_message(int sent, int version, int type, const void *data, size_t len, SSL *ssl,
 		       void *unused)
 {
-	if (type == SSL3_RT_HEADER)
-		tfw_ktls_note_record(&handshake_of(ssl)->ktls, sent, *(const unsigned char *)data);
-}
+	const unsigned char *bytes = data;
 
-static void on_secret(const SSL *ssl, const char *line)
-{
-	tfw_ktls_note_secret(&handshake_of(ssl)->ktls, line);
+	if (type == SSL3_RT_HEADER)
+		tfw_ktls_note_record(&handshake_of(ssl)->ktls, sent, *bytes);
+	else if (type == SSL3_RT_HANDSHAKE && len && *bytes == SSL3_MT_FINISHED &&
+		 version == TLS1_3_VERSION)
+		SSL_CTX_set_keylog_callback(SSL_get_SSL_CTX(ssl), on_secret);
 }
 
 static bool configure(SSL_CTX *ctx)
@@ -241,7 +251,6 @@ static bool configure(SSL_CTX *ctx)
 	SSL_CTX_set_cert_cb(ctx, on_full_handshake, NULL);
 	SSL_CTX_set_alpn_select_cb(ctx, on_alpn, NULL);
 	SSL_CTX_set_msg_callback(ctx, on_message);
-	SSL_CTX_set_keylog_callback(ctx, on_secret);
 	return SSL_CTX_set_min_proto_version(ctx, TLS1_2_VERSION) &&
 	       SSL_CTX_set_max_proto_version(ctx, TLS1_3_VERSION) &&
 	       SSL_CTX_set_ciphersuites(ctx, SUITES_13) &&

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <malloc.h>
@@ -118,14 +119,23 @@ static void serve(struct worker *w)
 	}
 }
 
-static int close_others(unsigned int a, unsigned int b)
+static int close_others(int a, int b, int c)
 {
-	unsigned int kept[] = { MIN(a, b), MAX(a, b) }, next = STDERR_FILENO + 1;
+	int last = MAX(a, MAX(b, c));
 
-	for (int i = 0; i < 2; next = kept[i++] + 1)
-		if (next < kept[i] && close_range(next, kept[i] - 1, 0))
-			return -1;
-	return close_range(next, ~0U, 0);
+	for (int fd = STDERR_FILENO + 1; fd < last; fd++)
+		if (fd != a && fd != b && fd != c)
+			close(fd);
+	return close_range(last + 1, ~0U, 0);
+}
+
+/* It is root's. Reports still go to standard error. */
+static int leave_terminal(void)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	return null < 0 || dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0 ||
+	       close(null) || setsid() < 0;
 }
 
 static int drop_privileges(uid_t uid, gid_t gid)
@@ -152,23 +162,18 @@ static unsigned int bound_in_hand(void)
 	return MIN(files.rlim_cur - OWN_FILES, IN_HAND_MAX);
 }
 
-pid_t tfw_worker_fork(const struct tfw_settings *settings, struct tfw_sites *sites, int module,
-		      int bell)
+void tfw_worker_run(const struct tfw_settings *settings, struct tfw_sites *sites, pid_t manager,
+		    int module, int bell, int started)
 {
 	struct worker w = {
 		.ctx = settings->ctx, .sites = sites, .module = module, .waiting = true
 	};
 	/* Each signal is an edge, so the eventfd never has to be read. */
 	struct epoll_event ring = { .events = EPOLLIN | EPOLLET };
-	pid_t manager = getpid(), pid = fork();
 	sigset_t none;
 
-	if (pid)
-		return pid;
-	if (close_others(module, bell))
+	if (close_others(module, bell, started) || leave_terminal())
 		tfw_die("a worker cannot close the manager's files: %m");
-	if (settings->background)
-		tfw_report_to_syslog();
 	if (drop_privileges(settings->uid, settings->gid))
 		tfw_die("a worker cannot give up its privileges: %m");
 	if (getppid() != manager)
@@ -182,6 +187,11 @@ pid_t tfw_worker_fork(const struct tfw_settings *settings, struct tfw_sites *sit
 	w.epoll = epoll_create1(0);
 	if (w.epoll < 0 || epoll_ctl(w.epoll, EPOLL_CTL_ADD, bell, &ring))
 		tfw_die("a worker cannot watch for sockets: %m");
+	if (settings->background)
+		tfw_report_to_syslog();
+	if (write(started, "", 1) < 0)
+		_exit(EXIT_FAILURE);
+	close(started);
 	serve(&w);
 	_exit(EXIT_SUCCESS);
 }

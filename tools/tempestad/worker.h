@@ -16,10 +16,11 @@ struct tfw_settings {
 };
 
 /*
- * Forks a worker for the joined file @module, and returns as fork() does to the parent.
- * The worker exits with 0 once it is of no more use, and dies with its parent.
+ * Makes a new child of @manager a worker on the joined file @module. It writes to
+ * @started once it is sure to work, exits with 0 once it is of no more use, and dies
+ * with its parent.
  */
-pid_t tfw_worker_fork(const struct tfw_settings *settings, struct tfw_sites *sites, int module,
-		      int bell);
+_Noreturn void tfw_worker_run(const struct tfw_settings *settings, struct tfw_sites *sites,
+			      pid_t manager, int module, int bell, int started);
 
 #endif /* TFW_TEMPESTAD_WORKER_H */

@@ -10,7 +10,7 @@ unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
 # Not $TMPDIR, which the guest may not see.
 work=$(mktemp -d /tmp/tempesta-tls.XXXXXX)
 servers=()
-trap 'kill "${servers[@]}" 2>/dev/null || :; rm -rf "$work"' EXIT
+trap 'kill "${servers[@]}" 2>/dev/null || :; wait; rm -rf "$work"' EXIT
 cd "$work" || exit
 
 guest() {

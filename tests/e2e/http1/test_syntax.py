@@ -2,7 +2,18 @@
 
 import pytest
 
-from harness import GUEST, HOST, KB, Truncated, both_bufferings, echo, ok, pattern, site
+from harness import (
+    GUEST,
+    HOST,
+    KB,
+    Truncated,
+    both_bufferings,
+    echo,
+    ok,
+    pattern,
+    site,
+    tls,
+)
 from harness.wire import head
 
 
@@ -18,7 +29,7 @@ def test_fields_keep_their_spelling_and_order(wire, origin):
         b"",
         b"Via: 1.1 tempesta",
         b"X-Forwarded-For: " + HOST.encode(),
-        b"X-Forwarded-Proto: http",
+        b"X-Forwarded-Proto: " + tls.scheme().encode(),
     ]
 
 
@@ -118,7 +129,7 @@ def test_http10_is_upgraded_for_the_origin_and_closed_for_the_client(wire, origi
 
     [request] = origin.requests
     assert (request.version, request["Via"]) == ("1.1", "1.0 tempesta")
-    assert request["Host"] in (GUEST, f"{GUEST}:80")
+    assert request["Host"] in (GUEST, f"{GUEST}:{wire.sock.getpeername()[1]}")
 
 
 def test_via_has_the_version_that_the_origin_spoke(wire, origin):

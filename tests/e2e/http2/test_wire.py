@@ -171,7 +171,8 @@ def test_pings_do_not_keep_an_idle_connection(peer, origin):
     assert (peer.goaway, peer.last_id) == (Error.NO_ERROR, 1)
 
 
-def run(*command):
+def nghttp(*arguments):
+    command = ["nghttp", "--no-verify-peer", *arguments]
     done = subprocess.run(command, capture_output=True, timeout=DEADLINE * 4)
     assert (done.returncode, done.stderr) == (0, b"")
     return done.stdout
@@ -182,14 +183,14 @@ def test_nghttp_with_small_windows_padding_and_continuation(proxy, origin, tmp_p
     origin.serve(echo)
     options = ["--window-bits=10", "--connection-window-bits=12", "--padding=100"]
     options += ["--continuation", "--trailer=x-sum: 1", f"--data={tmp_path}/body"]
-    assert run("nghttp", *options, f"{tls.scheme()}://{GUEST}/") == pattern(200 * KB)
+    assert nghttp(*options, f"{tls.scheme()}://{GUEST}/") == pattern(200 * KB)
     assert origin.requests[0].trailers == [("x-sum", "1")]
 
 
 def test_nghttp_fetches_many_at_once(proxy, origin):
     origin.serve(site)
     urls = [f"{tls.scheme()}://{GUEST}/100/{n * 100}" for n in range(50)]
-    output = run("nghttp", *urls)
+    output = nghttp(*urls)
     assert sorted(output[at : at + 100] for at in range(0, len(output), 100)) == sorted(
         pattern(100, n * 100) for n in range(50)
     )

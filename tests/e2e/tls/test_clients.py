@@ -112,6 +112,12 @@ def test_s_client_with_each_cipher(proxy, origin):
             assert_echoes(["-tls1_2", "-cipher", suite], "TLSv1.2", suite)
 
 
+def test_a_client_may_pad_its_records(proxy, origin):
+    origin.serve(echo)
+    for size in "512", "16384":
+        assert_echoes(["-record_padding", "500", "-max_send_frag", size], "TLSv1.3")
+
+
 def test_a_client_gets_the_kind_of_certificate_that_it_takes(proxy, origin):
     origin.serve(echo)
     assert_echoes(["-sigalgs", "rsa_pss_rsae_sha256"], "CN = site-rsa\n")

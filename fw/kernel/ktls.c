@@ -14,7 +14,7 @@
 
 /* The kernel's memory for the file, both directions' contexts and their ciphers. */
 #define KTLS_COST		SZ_4K
-/* A record that fits the room is decrypted straight into it. */
+/* In TLS 1.2, a record that fits the room is decrypted straight into it. */
 #define MIN_ROOM		SZ_1K
 /* AES-GCM is good for 2^24.5 records with one key (RFC 8446, section 5.5). */
 #define RECORDS_SOFT		BIT_ULL(24)

@@ -4,15 +4,6 @@
 
 #define SERVER_AT	(TFW_HMAC_SIZE - sizeof(u32))
 
-static struct tfw_str trim(const char *start, const char *end)
-{
-	while (start < end && tfw_is_blank(*start))
-		start++;
-	while (start < end && tfw_is_blank(end[-1]))
-		end--;
-	return tfw_str(start, end - start);
-}
-
 bool tfw_pair_next(struct tfw_str *list, struct tfw_str *name, struct tfw_str *value)
 {
 	const char *start = list->data, *end, *equals;
@@ -22,8 +13,8 @@ bool tfw_pair_next(struct tfw_str *list, struct tfw_str *name, struct tfw_str *v
 		return false;
 	end = memchr(start, ';', list->len) ?: start + list->len;
 	equals = memchr(start, '=', end - start);
-	*name = trim(start, equals ?: end);
-	*value = trim(equals ? equals + 1 : end, end);
+	*name = tfw_trim(tfw_str(start, (equals ?: end) - start));
+	*value = equals ? tfw_trim(tfw_str(equals + 1, end - equals - 1)) : tfw_str(end, 0);
 	taken = min_t(u32, end - start + 1, list->len);
 	*list = tfw_str(start + taken, list->len - taken);
 	return true;

@@ -89,7 +89,7 @@ struct tfw_daemon_return {
 	__u32 id;
 	__u32 flags;
 	__u32 cert;		/* the one that was, or on resumption would be, shown */
-	__u32 reserved;
+	__u32 max_record;	/* the client's max_fragment_length in bytes, or 0 */
 };
 
 #define TFW_DAEMON_ATTACH	_IOW(0xe7, 1, struct tfw_daemon_attach)

@@ -133,6 +133,8 @@ static void take_back(struct tfw_conn *conn, struct handshake *hs)
 	}
 	tfw_stat_inc(TLS_SUCCEEDED);
 	tfw_stat_add(TLS_RESUMED, !!(flags & TFW_DAEMON_RESUMED));
+	if (hs->loan.max_record)
+		tfw_sock(conn)->max_record = clamp(hs->loan.max_record, 512U, 4096U);
 	conn->peer.secure = true;
 	conn->shown = (struct tfw_shown){
 		.names = tfw_cert_names_get(hs->loan.names), .cert = hs->loan.cert,

@@ -179,6 +179,7 @@ static long settle(struct tfw_borrower *borrower, const struct tfw_daemon_return
 	if (loan) {
 		loan->flags = outcome->flags;
 		loan->cert = outcome->cert;
+		loan->max_record = outcome->max_record;
 		end(loan, TFW_LOAN_BACK);
 	}
 	spin_unlock(&lock);

@@ -24,7 +24,7 @@ struct tfw_loan {
 	struct tfw_task *task;		/* is posted when the state changes */
 	struct file *file;
 	u32 flags;			/* of the ABI: as lent, and then as returned */
-	u32 id, cert;
+	u32 id, cert, max_record;
 	enum tfw_loan_state state;
 	struct list_head link;		/* in the queue, or its borrower's list */
 	struct tfw_borrower *borrower;

@@ -89,11 +89,14 @@ static bool send_batch(struct tfw_sock *sock, u32 *turn)
 			batch.weight += frag->pin->size;
 		pin = frag->pin;
 	}
-	*turn += batch.len;
-	if (frag && *turn < MAX_TURN)
+	/* A send without MSG_MORE ends its record. */
+	if (unlikely(sock->max_record))
+		batch.len = min_t(u32, batch.len, sock->max_record);
+	else if (frag && *turn + batch.len < MAX_TURN)
 		batch.flags |= MSG_MORE;
+	*turn += batch.len;
 
-	if (worth_referencing(sock, &batch))
+	if (!sock->max_record && worth_referencing(sock, &batch))
 		sent = send_by_reference(sock->socket, &batch);
 	else
 		sent = send_by_copy(sock->socket, &batch);

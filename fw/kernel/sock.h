@@ -18,6 +18,7 @@ struct tfw_sock {
 	struct socket *socket;	/* NULL if it was lost in making its file */
 	struct wait_queue_entry wait;
 	u32 protocols;		/* that a new client may speak */
+	u16 max_record;		/* that its client can take, or 0 for any */
 	bool watched;
 	bool notified;		/* close_notify has been sent */
 	bool deaf;		/* its records can no longer be read */

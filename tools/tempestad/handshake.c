@@ -53,6 +53,16 @@ enum tfw_handshake_state tfw_handshake_turn(struct tfw_handshake *hs)
 	return TFW_HANDSHAKE_DONE;
 }
 
+/* RFC 6066, section 4. */
+static __u32 max_record(const SSL *ssl)
+{
+	int code = SSL_SESSION_get_max_fragment_length(SSL_get_session(ssl));
+
+	if (code < TLSEXT_max_fragment_length_512 || code > TLSEXT_max_fragment_length_4096)
+		return 0;
+	return 256U << code;
+}
+
 void tfw_handshake_end(struct tfw_handshake *hs, bool done)
 {
 	struct tfw_daemon_return back = { .id = hs->loan.id };
@@ -64,6 +74,7 @@ void tfw_handshake_end(struct tfw_handshake *hs, bool done)
 		if (hs->fallback)
 			back.flags |= TFW_DAEMON_FALLBACK;
 		back.cert = tfw_policy_cert(hs) - hs->sites->certs;
+		back.max_record = max_record(hs->ssl);
 	} else {
 		ERR_clear_error();
 	}

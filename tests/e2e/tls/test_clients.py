@@ -118,6 +118,12 @@ def test_a_client_may_pad_its_records(proxy, origin):
         assert_echoes(["-record_padding", "500", "-max_send_frag", size], "TLSv1.3")
 
 
+@pytest.mark.parametrize("version", ["-tls1_2", "-tls1_3"])
+def test_a_client_may_ask_for_short_records(proxy, origin, version):
+    origin.serve(echo)
+    assert_echoes([version, "-maxfraglen", "1024"])
+
+
 def test_a_client_gets_the_kind_of_certificate_that_it_takes(proxy, origin):
     origin.serve(echo)
     assert_echoes(["-sigalgs", "rsa_pss_rsae_sha256"], "CN = site-rsa\n")

@@ -2,13 +2,13 @@
 
 import select
 import ssl
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from harness import guest, lasts, ok, settled, until
 from harness.wire import Wire
-from tls.kit import FAILED, SITE, get, refusals, tcp_ending, visit
+from tls.kit import FAILED, SITE, assert_refused, get, refusals, tcp_ending, visit
 
 pytestmark = pytest.mark.over_tls
 
@@ -20,10 +20,6 @@ def ended(socks):
     for sock in socks:
         poll.register(sock.tcp, select.POLLRDHUP)
     return len(poll.poll(0))
-
-
-def forget_rates():
-    guest.sh("echo flush >/proc/tempesta/blocked")
 
 
 def served(socks):
@@ -88,44 +84,38 @@ def test_handshakes_past_the_queues_length_are_reset(run, origin, begin):
     assert Wire(first).response().body == b"ok"
 
 
-@pytest.mark.parametrize("limit", ["tls_connection_rate", "tls_connection_burst"])
+# Long windows, since a starved guest may take a second over a handshake.
+RATES = {
+    "tls_connection_rate": "tls_connection_rate 2 1h;",
+    "tls_connection_burst": "tls_connection_rate 100 1h; tls_connection_burst 2;",
+}
+
+
+@pytest.mark.parametrize("limit", RATES)
 def test_full_handshakes_are_limited_and_resumed_ones_are_not(
     run, origin, begin, limit
 ):
-    def is_limited():
-        """A starved guest may see the three too far apart."""
-        forget_rates()
-        before = refusals(limit)
-        count = served([begin() for _ in range(3)])
-        assert count >= 2
-        assert refusals(limit) - before == 3 - count
-        return count == 2
-
     origin.serve(ok)
-    run(f"{SITE} frang_limits {{ {limit} 2; }}")
+    run(f"{SITE} frang_limits {{ {RATES[limit]} }}")
     session = visit().tls.session
-    assert served([begin(session=session) for _ in range(6)]) == 6
-    until(is_limited, "the third is refused")
+    assert served([begin(session=session) for _ in range(4)]) == 4
+    assert served([begin() for _ in range(3)]) == 1
+    assert refusals(limit) == 2
+    assert served([begin(session=session)]) == 1
 
 
 def test_unfinished_handshakes_are_limited(run, origin, begin):
-    limit = "tls_incomplete_connection_rate"
-
-    def is_served_after(failures):
-        forget_rates()
-        for _ in range(failures):
-            tcp = begin().tcp
+    def fail():
+        with closing(begin().tcp) as tcp:
             tcp.sendall(b"\x16\x03\x01\x00\x04\x63\0\0\0")
             tcp_ending(tcp)
-            tcp.close()
-        try:
-            return served([begin()]) == 1
-        except ConnectionError:
-            return False
 
+    limit = "tls_incomplete_connection_rate"
     origin.serve(ok)
-    run(f"{SITE} frang_limits {{ {limit} 3; }}")
-    assert is_served_after(2)
-    assert refusals(limit) == 0
-    until(lambda: not is_served_after(3), "the next is refused")
+    module = run(f"{SITE} frang_limits {{ {limit} 3 1h; }}").module
+    for failures in 1, 2, 3:
+        visit()
+        fail()
+        module.wait_for(FAILED, failures)
+    assert_refused()
     assert refusals(limit) == 1

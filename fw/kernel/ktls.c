@@ -9,8 +9,10 @@
 #define RECORD_ALERT		21
 #define RECORD_DATA		23
 #define ALERT_WARNING		1
+#define ALERT_FATAL		2
 #define ALERT_CLOSE_NOTIFY	0
 #define ALERT_USER_CANCELED	90
+#define ALERT_NO_RENEGOTIATION	100
 
 /* The kernel's memory for the file, both directions' contexts and their ciphers. */
 #define KTLS_COST		SZ_4K
@@ -96,6 +98,11 @@ static void notify_close(struct tfw_conn *conn)
 
 	if (tfw_sock(conn)->notified)
 		return;
+	/* A client that has asked to renegotiate is owed the reason. */
+	if (tfw_sock(conn)->deaf && context_of(conn)->prot_info.version == TLS_1_2_VERSION) {
+		alert[0] = ALERT_FATAL;
+		alert[1] = ALERT_NO_RENEGOTIATION;
+	}
 	*(u8 *)CMSG_DATA(&control.header) = RECORD_ALERT;
 	ret = kernel_sendmsg(tfw_socket(conn), &msg, &vec, 1, sizeof(alert));
 	tfw_sock(conn)->notified = ret == sizeof(alert);

@@ -244,7 +244,7 @@ def test_a_renegotiation_ends_the_connection(proxy, origin):
         order(client, b"R\n", b"RENEGOTIATING")
         client.wait(DEADLINE)
         rest = client.stdout.read()
-    assert b"<<< TLS 1.2, Alert [length 0002], warning close_notify" in rest
+    assert b"<<< TLS 1.2, Alert [length 0002], fatal no_renegotiation" in rest
     assert b"ServerHello" not in rest
 
 

@@ -29,7 +29,10 @@ from harness.wire import Wire
 
 ORIGIN_PORT = 9000
 PROTOCOLS = {"h1": clients.Http1Client, "h2": Http2Client}
-EVERY_KERNEL = selection.read(Path(__file__).with_name("every_kernel.txt"))
+SELECTIONS = {
+    mark: selection.read(Path(__file__).with_name(f"{mark}.txt"))
+    for mark in ("older_kernel", "debug_kernel")
+}
 
 
 def _directives(item):
@@ -66,8 +69,9 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    if selection.has(EVERY_KERNEL, item):
-        item.add_marker("every_kernel")
+    for mark, files in SELECTIONS.items():
+        if selection.has(files, item):
+            item.add_marker(mark)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,4 +1,4 @@
-"""Lists of tests, in the form of every_kernel.txt."""
+"""Lists of tests, in the form of older_kernel.txt."""
 
 import pytest
 

@@ -3,6 +3,8 @@
 
 static_assert(TFW_NR_FIELDS <= 64);
 
+struct tfw_field tfw_no_fields[1];
+
 int tfw_msg_grow(struct tfw_msg *msg, struct tfw_arena *arena)
 {
 	unsigned int max = max(msg->max_fields * 2, 8);

@@ -141,10 +141,14 @@ struct tfw_msg {
 	struct tfw_str authority; /* host and port as sent; may be empty */
 };
 
+/* Stands for no room at all, since even NULL + 0 is undefined. Never written. */
+extern struct tfw_field tfw_no_fields[1];
+
+/* With no @fields, the first that is added makes room. */
 static inline void tfw_msg_init(struct tfw_msg *msg, struct tfw_field *fields,
 				unsigned int max_fields)
 {
-	*msg = (struct tfw_msg){ .fields = fields, .max_fields = max_fields };
+	*msg = (struct tfw_msg){ .fields = fields ?: tfw_no_fields, .max_fields = max_fields };
 }
 
 #define tfw_for_each_field(f, msg) \

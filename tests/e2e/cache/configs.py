@@ -15,6 +15,8 @@ MAIN = config(
     servers=f"""{_COMMON}
 srv_group down {{ server {HOST}:9009; }}
 
+grace_shutdown_time 1s;
+
 cache 2;
 cache_lock_timeout 0;
 cache_max_object_size 1M;

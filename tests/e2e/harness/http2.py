@@ -102,6 +102,18 @@ class Http2Stream(Stream):
                 yield event.data
 
 
+class _Connection(H2Connection):
+    """Lets its streams finish after an orderly GOAWAY, which the library does not."""
+
+    is_leaving = False
+
+    def _receive_goaway_frame(self, frame):
+        if frame.error_code:
+            return super()._receive_goaway_frame(frame)
+        self.is_leaving = True
+        return [], []
+
+
 class Http2Client(Client):
     version = "2"
     curl_options = ("--http2-prior-knowledge",)
@@ -114,7 +126,7 @@ class Http2Client(Client):
         self._ending = None
         self._streams = {}
 
-        self.h2 = H2Connection(H2Configuration(normalize_inbound_headers=False))
+        self.h2 = _Connection(H2Configuration(normalize_inbound_headers=False))
         self.h2.decoder.max_header_list_size = MB
         self.h2.local_settings = Settings(
             initial_values={SettingCodes.INITIAL_WINDOW_SIZE: MB}
@@ -176,6 +188,8 @@ class Http2Client(Client):
         pseudo = {":method": method, ":scheme": tls.scheme(), ":authority": AUTHORITY}
         head = _encode([*pseudo.items(), (":path", target), *fields])
         with self.sending() as h2:
+            if h2.is_leaving:
+                raise ConnectionResetError("GOAWAY")
             stream = Http2Stream(self, h2.get_next_available_stream_id())
             self._streams[stream.id] = stream
             h2.send_headers(stream.id, head, end_stream=end)

@@ -22,7 +22,10 @@ def footprint():
         "files": guest.sh(
             "ls -d /proc/tempesta /proc/sys/net/tempesta /sys/module/tempesta 2>&- || :"
         ),
-        "threads": guest.sh("cat /proc/[0-9]*/comm 2>&- | grep -E 'tfw|tempesta' || :"),
+        # The daemon, which other tests may have started, outlives the module.
+        "threads": re.findall(
+            r"tfw.*|tempesta(?!d).*", guest.sh("cat /proc/[0-9]*/comm 2>&- || :")
+        ),
         "caches": [
             name for name in guest.slab_caches() if re.search("tfw|tempesta", name)
         ],

@@ -356,9 +356,12 @@ def test_blocks_outlive_a_reload_and_a_stop_but_not_the_module(
     with Load(Http2Client, clients=4) as load:
         load.advance(2)
         unloading = background(guest.sh, script)
-        while not unloading.done():
+        # More packets than the debug kernel can take leave it time for nothing else.
+        for _ in range(2000):
             with knocking(GUEST6):
-                time.sleep(0.001)
+                time.sleep(0.05 if guest.DEBUG else 0.001)
+            if unloading.done():
+                break
         unloading.result()
     with pytest.raises(ConnectionRefusedError):
         dial(GUEST6)

@@ -10,8 +10,8 @@
 /* What the value has looked like so far, in the order of growing patience. */
 enum shape {
 	SINGLE = 1,	/* its place has no use for a second line */
-	TOKEN,		/* nothing, a number, a URL or an address */
-	WORD,
+	TOKEN,		/* nothing, a number, a code, a URL or an address */
+	WORD,		/* with a capital, as a heading has */
 	PHRASE,		/* a name or a subject */
 	TEXT,
 };
@@ -31,7 +31,7 @@ static const struct tfw_words names[] = {
 	{ PROTOCOL, "content-location content-language content-transfer-encoding mime-version" },
 	{ PROTOCOL, "content-security-policy transfer-encoding cache-control www-authenticate" },
 	{ PROTOCOL, "strict-transport-security clear-site-data referrer-policy alt-svc" },
-	{ PROTOCOL, "proxy-authorization proxy-authenticate permissions-policy" },
+	{ PROTOCOL, "proxy-authorization proxy-authenticate permissions-policy last-modified" },
 	{ COMMON, "subject host cookie authorization connection link expires pragma etag vary" },
 	{ COMMON, "server status referer origin upgrade forwarded accept" },
 	{ ORDINARY, "e-mail x-ray x-rays x-axis x-men x-files x-mas" },
@@ -63,7 +63,7 @@ void tfw_waf_header_init(void)
 	tfw_alphabet_init(&in_line);
 	tfw_alphabet_set_range(&in_line, 0, U8_MAX, true);
 	tfw_alphabet_set(&in_line, "\r\n", false);
-	tfw_alphabet_set_range(&in_line, TFW_HEADER_WIDE_LEAD, TFW_HEADER_WIDE_LEAD, false);
+	tfw_alphabet_set_range(&in_line, TFW_HEADER_WIDE_LF, TFW_HEADER_WIDE_LF, false);
 	tfw_alphabet_init(&in_name);
 	tfw_alphabet_set_range(&in_name, 'a', 'z', true);
 	tfw_alphabet_set_range(&in_name, 'A', 'Z', true);
@@ -76,22 +76,16 @@ static __always_inline bool starts(const char *p, const char *end, struct tfw_st
 	return tfw_str_iprefix(tfw_str(p, end - p), lower);
 }
 
-static __always_inline bool is_wide_break(const char *p, const char *end)
+/* U+010A is a letter of Maltese, so it counts only after the twin of CR. */
+static bool ends_wide_break(const char *data, const char *p)
 {
-	return end - p >= 3 && (u8)p[0] == TFW_HEADER_WIDE_LEAD && (u8)p[1] == 0x98 &&
-	       ((u8)p[2] == 0x8a || (u8)p[2] == 0x8d);
+	return (p - data >= 2 && !memcmp(p - 2, "\xe5\x98", 2)) ||
+	       (p - data >= 3 && !memcmp(p - 3, "\xc4\x8d\xc4", 3));
 }
 
-/* Past the line break at @p, or @p if there is none. */
-static __always_inline const char *skip_break(const char *p, const char *end)
+static bool is_break(u8 c)
 {
-	if (*p == '\n')
-		return p + 1;
-	if (*p == '\r')
-		return p + 1 + (p + 1 < end && p[1] == '\n');
-	if (!is_wide_break(p, end))
-		return p;
-	return p + (is_wide_break(p + 3, end) && p[5] != p[2] ? 6 : 3);
+	return c == '\r' || c == '\n';
 }
 
 static const char *skip_blanks(const char *p, const char *end)
@@ -110,13 +104,26 @@ static u64 marks_of_line(const char *p, const char *end)
 	return marks;
 }
 
+static enum shape shape_of_words(struct tfw_str line, u64 marks)
+{
+	const char *end = line.data + line.len, *version = end - sizeof(" HTTP/1.1") + 1;
+
+	/* With a method it is a request that someone quotes, and without one it ends ours. */
+	if (line.len >= sizeof(" HTTP/1.1") && starts(version, end, TFW_STR(" http/1.")))
+		return marks_of_line(line.data, version) & TFW_MARK(' ') ? TEXT : TOKEN;
+	if (marks & TFW_MARK(':') || end[-1] == '.' || end[-1] == '?' ||
+	    starts(line.data, end, TFW_STR("http/")))
+		return TEXT;
+	return PHRASE;
+}
+
 /* The shape of a value whose first line ends at @end. */
-static enum shape first_shape(const struct tfw_waf_value *value, const char *end)
+static noinline enum shape first_shape(const struct tfw_waf_value *value, const char *end)
 {
 	struct tfw_str line = tfw_trim(tfw_str(value->data, end - (const char *)value->data));
 	const u64 endings = TFW_MARK(',') | TFW_MARK(':') | TFW_MARK('!') | TFW_MARK('-') |
-			    TFW_MARK('{') | TFW_MARK(';') | TFW_MARK('\\');
-	u64 marks, last;
+			    TFW_MARK('{') | TFW_MARK(';') | TFW_MARK('\\') | TFW_MARK('>');
+	u64 marks;
 
 	if (value->is_name || value->place == TFW_WAF_IN_PATH ||
 	    value->place == TFW_WAF_IN_COOKIE || value->place == TFW_WAF_IN_FIELD ||
@@ -124,13 +131,13 @@ static enum shape first_shape(const struct tfw_waf_value *value, const char *end
 		return SINGLE;
 	if (!line.len)
 		return TOKEN;
-	marks = marks_of_line(line.data, line.data + line.len);
-	last = tfw_waf_marks[(u8)line.data[line.len - 1]];
-	if (last & endings)
+	if (tfw_waf_marks[(u8)line.data[line.len - 1]] & endings)
 		return TEXT;
+	marks = marks_of_line(line.data, line.data + line.len);
 	if (marks & TFW_MARK(' '))
-		return marks & TFW_MARK(':') || last & (TFW_MARK('.') | TFW_MARK('?')) ? TEXT : PHRASE;
-	if (marks & (TFW_MARK('/') | TFW_MARK('@') | TFW_MARK('=')) || tfw_is_digit(line.data[0]))
+		return shape_of_words(line, marks);
+	if (marks & (TFW_MARK('/') | TFW_MARK('@') | TFW_MARK('=')) ||
+	    tfw_is_digit(line.data[0]) || (u8)(line.data[0] - 'a') < 26)
 		return TOKEN;
 	return WORD;
 }
@@ -143,6 +150,18 @@ static enum field field_of(const char *name, const char *end)
 		       starts(name, end, TFW_STR("access-control-"))))
 		return PROTOCOL;
 	return field;
+}
+
+/* A field of no known name must be spelled as a program would, and not as "Phone: 5". */
+static bool is_made_up(const struct tfw_waf_value *value, const char *name, const char *colon)
+{
+	const char *data = value->data, *end = data + value->len;
+
+	if (name - data < 2 || name[-2] != '\r' || tfw_is_digit(*name) || end - colon < 2 ||
+	    colon[1] == '/' || colon[1] == '\\')
+		return false;
+	return name - data == 2 || marks_of_line(name, colon) & TFW_MARK('-') ||
+	       (colon[1] > ' ' && !(value->marks & (TFW_MARK('@') | TFW_MARK(' '))));
 }
 
 /* Whether the line at @name, whose name ends at @colon, is too much for @shape. */
@@ -158,11 +177,7 @@ static noinline bool is_field(const struct tfw_waf_value *value, enum shape shap
 		return true;
 	field = field_of(name, colon);
 	if (field == UNKNOWN)
-		return shape <= WORD && name[-1] == '\n' && name - 1 != (const char *)value->data &&
-		       name[-2] == '\r' && !starts(colon, end, TFW_STR("://")) &&
-		       colon + 1 < end && !tfw_is_digit(*name) &&
-		       (name - 2 == (const char *)value->data ||
-			(in_query && marks_of_line(name, colon) & TFW_MARK('-')));
+		return shape == TOKEN && is_made_up(value, name, colon);
 	if (shape > fields[field].up_to + (in_query && field == LOCATION))
 		return false;
 	if (!fields[field].needs || (field == COOKIE && shape <= WORD))
@@ -186,6 +201,7 @@ static noinline bool is_start_line(const char *line, const char *p, const char *
 /* What follows a blank line is a body if it is markup, or a message of its own. */
 static bool is_body(enum shape shape, const char *line, const char *end)
 {
+	bool has_cr = *line == '\r';
 	const char *p;
 
 	while (line < end && (u8)*line <= ' ')
@@ -195,7 +211,7 @@ static bool is_body(enum shape shape, const char *line, const char *end)
 	if (shape == SINGLE)
 		return true;
 	if (*line == '<')
-		return shape <= WORD;
+		return (shape == TOKEN || (shape == WORD && has_cr)) && !starts(line, end, TFW_STR("<3"));
 	p = tfw_skip(&in_name, line, end);
 	return shape <= PHRASE && p < end && (*p == ' ' || *p == '/') && is_start_line(line, p, end);
 }
@@ -235,16 +251,19 @@ int tfw_waf_scan_header(struct tfw_waf_header *header, const struct tfw_waf_valu
 	if (header->in_body)
 		return TFW_WAF_CLEAN;
 	for (; p < stop && (p = tfw_skip(&in_line, p, stop)) < stop; p = line) {
-		line = skip_break(p, end);
-		if (line == p) {
+		line = p + 1;
+		if (*p == '\r' && line < end && *line == '\n')
 			line++;
-			continue;
+		if ((u8)*p == TFW_HEADER_WIDE_LF) {
+			if (!ends_wide_break(data, p))
+				continue;
+			header->shape = SINGLE;
 		}
 		if (line == end)
-			break;
+			continue;
 		if (!header->shape)
 			header->shape = first_shape(value, p);
-		if (skip_break(line, end) != line) {
+		if (is_break(*line)) {
 			header->in_body = true;
 			return is_body(header->shape, line, end) ? p - data : TFW_WAF_CLEAN;
 		}

@@ -8,8 +8,8 @@
 
 #include "fw/proxy/waf/value.h"
 
-/* Starts U+560A and U+560D, which turn into LF and CR where characters are cut to bytes. */
-#define TFW_HEADER_WIDE_LEAD	0xe5
+/* Ends U+560A and U+010A, which turn into LF where characters are cut to bytes. */
+#define TFW_HEADER_WIDE_LF	0x8a
 
 struct tfw_waf_header {
 	u32 at;
@@ -21,7 +21,7 @@ void tfw_waf_header_init(void);
 
 static inline bool tfw_waf_may_be_header(const struct tfw_waf_value *value)
 {
-	return value->marks & (TFW_MARK('\r') | TFW_MARK('\n') | TFW_MARK(TFW_HEADER_WIDE_LEAD));
+	return value->marks & (TFW_MARK('\r') | TFW_MARK('\n') | TFW_MARK(TFW_HEADER_WIDE_LF));
 }
 
 int tfw_waf_scan_header(struct tfw_waf_header *header, const struct tfw_waf_value *value,

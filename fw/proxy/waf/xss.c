@@ -16,6 +16,7 @@ u16 tfw_xss_bytes[256] __read_mostly = {
 	['\'']		= TFW_XSS_APOSTROPHE,
 	['"']		= TFW_XSS_QUOTE,
 	['`']		= TFW_XSS_BACKTICK,
+	['@']		= TFW_XSS_AT,
 	['/']		= TFW_XSS_SLASH,
 };
 
@@ -25,9 +26,9 @@ void tfw_waf_xss_init(void)
 	tfw_xss_script_init();
 }
 
-static u8 stops_for(u64 marks)
+static u16 stops_for(u64 marks)
 {
-	u8 stops = 0;
+	u16 stops = 0;
 
 	if (marks & TFW_MARK('<'))
 		stops |= TFW_XSS_LESS | TFW_XSS_COLON;
@@ -42,7 +43,7 @@ static u8 stops_for(u64 marks)
 }
 
 /* Judges the value as a whole, which its first word mostly settles. */
-static int start(struct tfw_waf_xss *xss, const struct tfw_waf_value *value)
+static void start(struct tfw_waf_xss *xss, const struct tfw_waf_value *value)
 {
 	u32 end = tfw_xss_skip(value, 0, TFW_XSS_LETTER);
 
@@ -51,9 +52,7 @@ static int start(struct tfw_waf_xss *xss, const struct tfw_waf_value *value)
 	if (tfw_xss_peek(value, end) == ':' || value->data[0] == ' ' ||
 	    (value->marks & TFW_MARK(':') && tfw_xss_peek(value, end) < ' '))
 		xss->stops |= TFW_XSS_COLON;
-	if (!tfw_xss_script_may_open(value, end))
-		return TFW_WAF_CLEAN;
-	return tfw_xss_script_enter(&xss->script, value, 0, TFW_XSS_BARE);
+	tfw_xss_script_open(&xss->bare, value, end);
 }
 
 /*
@@ -67,12 +66,6 @@ static int quote(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32
 	if (tfw_xss_is(tfw_xss_peek(value, at + 1), TFW_XSS_ANY_QUOTE))
 		return TFW_WAF_CLEAN;
 	return tfw_xss_script_unquote(&xss->script, value, at);
-}
-
-/* Shells and templates have "${" too, so it is no reason to expect a script. */
-static int dollar(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
-{
-	return tfw_xss_script_enter(&xss->script, value, at + 2, TFW_XSS_BARE);
 }
 
 static __always_inline int judge(struct tfw_waf_xss *xss, const struct tfw_waf_value *value,
@@ -89,12 +82,15 @@ static __always_inline int judge(struct tfw_waf_xss *xss, const struct tfw_waf_v
 		       tfw_xss_tag_start(xss, value, at);
 	if (c == '>')
 		return tfw_xss_tag_end(xss, value, at);
+	if (c == '@')
+		return tfw_xss_has(value, at, TFW_STR("@im")) ? at : TFW_WAF_CLEAN;
 	if (c == '$')
-		return tfw_xss_peek(value, at + 1) != '{' ? TFW_WAF_CLEAN : dollar(xss, value, at);
+		return tfw_xss_peek(value, at + 1) != '{' ? TFW_WAF_CLEAN :
+		       tfw_xss_script_enter(&xss->bare, value, at + 2, TFW_XSS_HOLE);
 	return quote(xss, value, at);
 }
 
-static __always_inline size_t next_stop(const u8 *data, size_t at, size_t until, u8 stops)
+static __always_inline size_t next_stop(const u8 *data, size_t at, size_t until, u16 stops)
 {
 	for (; at + 4 <= until; at += 4) {
 		if (tfw_xss_is(data[at], stops))
@@ -113,31 +109,43 @@ static __always_inline size_t next_stop(const u8 *data, size_t at, size_t until,
 
 static int scan_stops(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 until)
 {
-	size_t at = xss->at;
+	int found = TFW_WAF_CLEAN;
+	size_t at;
 
-	for (; (at = next_stop(value->data, at, until, xss->stops)) < until; at++) {
-		int found = judge(xss, value, at), earlier;
-
-		if (found == TFW_WAF_CLEAN)
-			continue;
-		/* With smaller steps, the script would have been read this far. */
-		earlier = tfw_xss_script_read(&xss->script, value, at);
-		return earlier == TFW_WAF_CLEAN ? found : earlier;
+	for (at = xss->at; (at = next_stop(value->data, at, until, xss->stops)) < until; at++) {
+		found = judge(xss, value, at);
+		if (found != TFW_WAF_CLEAN)
+			break;
 	}
 	xss->at = at;
-	return TFW_WAF_CLEAN;
+	return found;
+}
+
+/* Scripts are read late, so the verdict that counts is the one that fell at the first byte. */
+static noinline int read_scripts(struct tfw_waf_xss *xss, const struct tfw_waf_value *value,
+				 int found)
+{
+	tfw_xss_script_read(&xss->script, value, xss->at);
+	tfw_xss_script_read(&xss->bare, value, xss->at);
+	if (xss->script.refused && (!xss->bare.refused || xss->script.at <= xss->bare.at))
+		return xss->script.start;
+	if (xss->bare.refused)
+		return xss->bare.start;
+	if (found != TFW_WAF_CLEAN || xss->at < value->len)
+		return found;
+	found = tfw_xss_script_end(&xss->script, value);
+	return found == TFW_WAF_CLEAN ? tfw_xss_script_end(&xss->bare, value) : found;
 }
 
 int tfw_waf_scan_xss(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 until)
 {
-	int found = xss->started ? TFW_WAF_CLEAN : start(xss, value);
+	int found = TFW_WAF_CLEAN;
 
-	if (found == TFW_WAF_CLEAN && xss->stops)
+	if (!xss->started)
+		start(xss, value);
+	if (xss->stops)
 		found = scan_stops(xss, value, until);
-	if (found != TFW_WAF_CLEAN || !xss->script.states)
-		return found;
-	found = tfw_xss_script_read(&xss->script, value, until);
-	if (found != TFW_WAF_CLEAN || until < value->len)
-		return found;
-	return tfw_xss_script_end(&xss->script, value);
+	else
+		xss->at = until;
+	return xss->script.states | xss->bare.states ? read_scripts(xss, value, found) : found;
 }

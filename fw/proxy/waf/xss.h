@@ -16,6 +16,7 @@ struct tfw_xss_script {
 	u16 states;
 	u16 reopened;		/* the states of the strings that the value has left */
 	u8 origins;
+	bool refused;		/* for the byte at @at */
 	bool acts;		/* has called or assigned */
 	bool has_clause;	/* a statement may follow a bracket, as in "if (a) b" */
 };
@@ -30,12 +31,13 @@ struct tfw_xss_tags {
 
 struct tfw_waf_xss {
 	u32 at;
-	u8 stops;		/* the kinds of bytes that are worth a look */
+	u16 stops;		/* the kinds of bytes that are worth a look */
 	bool started;
 	bool has_script;
 	u32 script_at;
 	struct tfw_xss_tags tags;
 	struct tfw_xss_script script;
+	struct tfw_xss_script bare;	/* apart, lest it be judged as strictly */
 };
 
 #define TFW_XSS_QUOTES	(TFW_MARK('"') | TFW_MARK('\'') | TFW_MARK('`'))

@@ -58,7 +58,7 @@ static const struct tfw_xss_rule rules[] = {
 static const struct tfw_words element_words[] = {
 	{ TFW_XSS_SCRIPT, "script" },
 	{ TFW_XSS_LOADER, "iframe frame fencedframe portal object embed applet base form isindex" },
-	{ TFW_XSS_LOADER, "layer ilayer vmlframe xss" },
+	{ TFW_XSS_LOADER, "layer ilayer vmlframe" },
 	{ TFW_XSS_LINK, "link" },
 	{ TFW_XSS_META, "meta" },
 	{ TFW_XSS_STYLE, "style" },
@@ -190,9 +190,10 @@ int tfw_xss_tag_start(struct tfw_waf_xss *xss, const struct tfw_waf_value *value
 		return TFW_WAF_CLEAN;
 	catch_up(&xss->tags, value->data, at + 1);
 	xss->tags.elements |= kind;
-	if (kind & (TFW_XSS_SCRIPT | TFW_XSS_STYLE))
-		xss->stops |= TFW_XSS_GREATER;
+	if (kind == TFW_XSS_STYLE)
+		xss->stops |= TFW_XSS_AT;
 	if (kind == TFW_XSS_SCRIPT) {
+		xss->stops |= TFW_XSS_GREATER;
 		xss->has_script = true;
 		xss->script_at = at;
 	}
@@ -212,17 +213,11 @@ static int script_body(struct tfw_waf_xss *xss, const struct tfw_waf_value *valu
 
 int tfw_xss_tag_end(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
 {
-	u32 body;
-
 	catch_up(&xss->tags, value->data, at);
 	if (xss->tags.elements & TFW_XSS_SCRIPT)
 		return script_body(xss, value, at + 1);
-	if (!(xss->tags.elements & TFW_XSS_STYLE)) {
-		xss->stops &= ~TFW_XSS_GREATER;
-		return TFW_WAF_CLEAN;
-	}
-	body = tfw_xss_skip(value, at + 1, TFW_XSS_SPACE);
-	return tfw_xss_has(value, body, TFW_STR("@im")) ? body : TFW_WAF_CLEAN;
+	xss->stops &= ~TFW_XSS_GREATER;
+	return TFW_WAF_CLEAN;
 }
 
 /* Where the value of an attribute starts, inside its quote, if its '=' is at @at. */

@@ -18,10 +18,11 @@ enum {
 	TFW_XSS_QUOTE		= BIT(5),
 	TFW_XSS_BACKTICK	= BIT(6),
 	TFW_XSS_DOLLAR		= BIT(7),
-	TFW_XSS_LETTER		= BIT(8),
-	TFW_XSS_WORD		= BIT(9),	/* of a name in a script */
-	TFW_XSS_SPACE		= BIT(10),	/* or a control character */
-	TFW_XSS_SLASH		= BIT(11),
+	TFW_XSS_AT		= BIT(8),
+	TFW_XSS_LETTER		= BIT(9),
+	TFW_XSS_WORD		= BIT(10),	/* of a name in a script */
+	TFW_XSS_SPACE		= BIT(11),	/* or a control character */
+	TFW_XSS_SLASH		= BIT(12),
 
 	TFW_XSS_ANY_QUOTE	= TFW_XSS_APOSTROPHE | TFW_XSS_QUOTE | TFW_XSS_BACKTICK,
 };
@@ -66,8 +67,9 @@ static __always_inline bool tfw_xss_has(const struct tfw_waf_value *value, u32 a
 /* Why a part of the value is read as a script. The weaker the reason, the more it must do. */
 enum {
 	TFW_XSS_BARE	= BIT(0),	/* for no reason: it calls a sink, and is nothing else */
-	TFW_XSS_STRING	= BIT(1),	/* after a quote: it uses a sink, or acts and ends well */
-	TFW_XSS_CODE	= BIT(2),	/* markup says so: it calls or assigns */
+	TFW_XSS_HOLE	= BIT(1),	/* after "${", which shells have too: it calls a sink */
+	TFW_XSS_STRING	= BIT(2),	/* after a quote: it uses a sink, or acts and ends well */
+	TFW_XSS_CODE	= BIT(3),	/* markup says so: it calls or assigns */
 };
 
 void tfw_xss_script_init(void);
@@ -79,8 +81,9 @@ int tfw_xss_script_enter(struct tfw_xss_script *script, const struct tfw_waf_val
 			 u32 at, u8 origin);
 int tfw_xss_script_unquote(struct tfw_xss_script *script, const struct tfw_waf_value *value,
 			   u32 at);
-/* Whether a value whose first word ends at @end is worth reading as a bare script. */
-bool tfw_xss_script_may_open(const struct tfw_waf_value *value, u32 end);
+/* Starts a bare reading of the value if its first word, which ends at @end, invites it. */
+void tfw_xss_script_open(struct tfw_xss_script *script, const struct tfw_waf_value *value,
+			 u32 end);
 /* The verdict when all of the value has been read. */
 int tfw_xss_script_end(const struct tfw_xss_script *script, const struct tfw_waf_value *value);
 

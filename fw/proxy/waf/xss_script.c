@@ -215,31 +215,48 @@ static u8 sink_of(const struct tfw_waf_value *value, const struct path *path, u8
 	return 0;
 }
 
+static bool is_bare(const struct tfw_xss_script *script)
+{
+	return script->origins < TFW_XSS_STRING;
+}
+
+/* Calls that keep a probe's name away from the bracket: "top['alert'](1)", "(alert)(1)". */
+static bool is_indirect_probe(const struct tfw_waf_value *value, u32 at)
+{
+	if (tfw_xss_peek(value, at - 1) == ']')
+		return tfw_xss_has(value, 0, TFW_STR("window[")) ||
+		       tfw_xss_has(value, 0, TFW_STR("top[")) ||
+		       tfw_xss_has(value, 0, TFW_STR("self["));
+	return tfw_xss_has(value, at - 7, TFW_STR("(alert)")) ||
+	       (value->data[0] == '[' && tfw_xss_has(value, at, TFW_STR("(alert)")));
+}
+
 /* These return whether the readings have done enough to be refused on the spot. */
 static bool call(struct tfw_xss_script *script, const struct tfw_waf_value *value, u32 at)
 {
 	struct path path = path_before(value, at);
 	u8 kind = kind_of(value, path.name, path.end), sink = sink_of(value, &path, kind);
-	u8 last = tfw_xss_peek(value, path.end - 1);
+	bool tight = path.end == at, tagged = value->data[at] == '`';
 
 	if (kind == CLAUSE)
 		script->has_clause = true;
-	if (value->data[at] == '(' && !(value->marks & TFW_MARK(')')))
+	if (!tagged && !(value->marks & TFW_MARK(')')))
 		return false;
-	if (script->origins == TFW_XSS_BARE) {
-		if (last == ']' && kind_of(value, 0, tfw_xss_skip(value, 0, TFW_XSS_WORD)) == GLOBAL)
-			sink = PROBE;
-		if (sink && path.end == at && has_argument(value, at, sink))
+	/* Markdown puts words between backticks. */
+	if (tagged && (sink != PROBE || !tight) && script->reopened & TEMPLATE)
+		return false;
+	if (is_bare(script)) {
+		if (tight && (sink ? has_argument(value, at, sink) : is_indirect_probe(value, at)))
 			script->acts = true;
-		return false;
+		return script->acts && script->origins & TFW_XSS_HOLE;
 	}
-	if (sink && value->data[at] == '(' && (path.end == at || has_argument(value, at, sink)))
+	if (sink && (tagged ? tight && has_argument(value, at, sink) &&
+			      tfw_xss_peek(value, at + 1) > ' ' :
+			      tight || has_argument(value, at, sink)))
 		return true;
-	if (sink == PROBE && tfw_xss_peek(value, path.start - 1) != '`')
-		return true;
-	/* Prose has a space before a bracket. */
-	if (path.end != at && script->origins & TFW_XSS_CODE && path.start == path.name &&
-	    !script->reopened)
+	/* Prose has a space before a bracket, and a URL in it. */
+	if ((!tight && path.start == path.name && !script->reopened) ||
+	    tfw_xss_has(value, at, TFW_STR("(https:")) || tfw_xss_has(value, at, TFW_STR("(http:")))
 		return false;
 	script->acts = true;
 	return script->origins & TFW_XSS_CODE;
@@ -263,7 +280,7 @@ static bool assignment(struct tfw_xss_script *script, const struct tfw_waf_value
 					     tfw_xss_back(value, path.start, TFW_XSS_SPACE) - 1)))
 		return false;
 	kind = kind_of(value, path.name, path.end);
-	if (script->origins == TFW_XSS_BARE) {
+	if (is_bare(script)) {
 		next = tfw_xss_peek(value, tfw_xss_skip(value, at + 1, TFW_XSS_SPACE));
 		if (sink_of(value, &path, kind) && path.start != path.name &&
 		    tfw_xss_is(next, TFW_XSS_ANY_QUOTE))
@@ -299,7 +316,7 @@ static noinline bool signal(struct tfw_xss_script *script, const struct tfw_waf_
 		script->states |= adjoin(script, value, at);
 	if (!script->states)
 		return false;
-	if (++script->nr_steps > MAX_STEPS && script->origins != TFW_XSS_BARE)
+	if (++script->nr_steps > MAX_STEPS && !is_bare(script))
 		return true;
 	if (signals & CALLS)
 		return call(script, value, at);
@@ -313,12 +330,15 @@ int tfw_xss_script_read(struct tfw_xss_script *script, const struct tfw_waf_valu
 	u32 states = script->states;
 	size_t at = script->at;
 
+	if (script->refused)
+		return script->start;
 	for (; states && at < until; at++) {
 		states = tfw_xss_step(&tokeniser, states, data[at]);
 		if (likely(states <= TFW_XSS_STATES))
 			continue;
 		if (signal(script, value, at, states)) {
-			script->states = 0;
+			script->refused = true;
+			script->at = at;
 			return script->start;
 		}
 		states = script->states;
@@ -361,7 +381,7 @@ int tfw_xss_script_unquote(struct tfw_xss_script *script, const struct tfw_waf_v
 	return found;
 }
 
-bool tfw_xss_script_may_open(const struct tfw_waf_value *value, u32 end)
+static bool may_open(const struct tfw_waf_value *value, u32 end)
 {
 	u8 next = tfw_xss_peek(value, end);
 
@@ -371,12 +391,21 @@ bool tfw_xss_script_may_open(const struct tfw_waf_value *value, u32 end)
 	       next == '=' || tfw_xss_has(value, 0, TFW_STR("new "));
 }
 
+void tfw_xss_script_open(struct tfw_xss_script *script, const struct tfw_waf_value *value,
+			 u32 end)
+{
+	if (!may_open(value, end))
+		return;
+	script->states = tfw_xss_has(value, 0, TFW_STR("*/")) ? COMMENT : OPERAND;
+	script->origins = TFW_XSS_BARE;
+}
+
 /* After a string it must mend the quote that the page still has to come, or hide it. */
 int tfw_xss_script_end(const struct tfw_xss_script *script, const struct tfw_waf_value *value)
 {
 	u32 endings = LINE_COMMENT | COMMENT | script->reopened;
 
-	if (script->origins == TFW_XSS_BARE)
+	if (is_bare(script))
 		endings |= VALUE | OPERAND;
 	else if (value->data[value->len - 1] == ';')
 		endings |= OPERAND;

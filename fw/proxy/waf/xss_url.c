@@ -59,6 +59,14 @@ static enum site site_of(const struct tfw_waf_value *value, u32 url)
 	return IN_PROSE;
 }
 
+static __always_inline bool is_value_of(const struct tfw_waf_value *value, u32 url,
+					struct tfw_str name)
+{
+	u32 at = tfw_xss_back(value, url, TFW_XSS_SPACE | TFW_XSS_ANY_QUOTE);
+
+	return tfw_xss_has(value, at - name.len, name);
+}
+
 /* Pages use these for links that go nowhere, and analytics report them. */
 static bool is_idle(const struct tfw_waf_value *value, u32 code)
 {
@@ -81,6 +89,8 @@ static int script_url(struct tfw_waf_xss *xss, const struct tfw_waf_value *value
 	if (!spaced && (site >= IN_STYLE || value->marks & (TFW_XSS_CALLS | TFW_MARK('=')) ||
 			tfw_xss_in_tag(xss, value, url)))
 		return url;
+	if (is_value_of(value, url, TFW_STR("href=")) || is_value_of(value, url, TFW_STR("src=")))
+		return url;
 	/* VBScript calls without brackets. */
 	if (!spaced && tfw_lower(value->data[url]) == 'v')
 		return url;
@@ -100,22 +110,18 @@ static bool is_active_type(const struct tfw_waf_value *value, u32 subtype, bool 
 	       (!as_image && tfw_xss_has(value, subtype, TFW_STR("svg")));
 }
 
-/* No script runs in an image. The "src" of an element that is none is refused anyway. */
-static bool is_image_source(const struct tfw_waf_value *value, u32 url)
-{
-	return tfw_xss_has(value, tfw_xss_back(value, url, TFW_XSS_ANY_QUOTE) - 4, TFW_STR("src="));
-}
-
 static int data_url(const struct tfw_waf_value *value, u32 url, u32 type)
 {
 	u32 slash = tfw_xss_skip(value, type, TFW_XSS_SPACE | TFW_XSS_LETTER);
 	enum site site;
+	bool as_image;
 
 	if (tfw_xss_peek(value, slash) != '/' || !(value->marks & TFW_MARK(',')))
 		return TFW_WAF_CLEAN;
 	site = site_of(value, url);
-	if (site != IN_PROSE &&
-	    is_active_type(value, slash + 1, site == IN_STYLE || is_image_source(value, url)))
+	/* No script runs in an image, and the "src" of other elements is refused anyway. */
+	as_image = site == IN_STYLE || is_value_of(value, url, TFW_STR("src="));
+	if (site != IN_PROSE && is_active_type(value, slash + 1, as_image))
 		return url;
 	return TFW_WAF_CLEAN;
 }
@@ -164,7 +170,8 @@ int tfw_xss_colon(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u3
 	url = spelled_before(value, at, TFW_STR("data"));
 	if (url != NOWHERE)
 		return data_url(value, url, at + 1);
-	if (value->marks & TFW_MARK('(') && (is_expression(value, at + 1) || binds_script(value, at)))
+	if (value->marks & TFW_MARK('(') &&
+	    (is_expression(value, at + 1) || binds_script(value, at)))
 		return tfw_xss_back(value, at, TFW_XSS_LETTER);
 	return TFW_WAF_CLEAN;
 }

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the breaks in a value, and weighs the command after each. Quotes are not
+ * tracked: whichever of them the value is put in, it can close. So one pass serves
+ * for a bare argument and for both kinds of quoted one.
+ */
+#include "fw/proxy/waf/shell_syntax.h"
+
+enum { IN_TEXT, AT_NAME, AT_ARGUMENT, AT_END, CONVICTED };
+
+#define EACH_BYTE	0x0101010101010101ULL
+
+static __always_inline const u8 *find_byte(const u8 *p, const u8 *end, u8 c)
+{
+	for (; end - p >= 8; p += 8) {
+		u64 differs = get_unaligned_le64(p) ^ c * EACH_BYTE;
+		u64 found = (differs - EACH_BYTE) & ~differs & 0x80 * EACH_BYTE;
+
+		if (found)
+			return p + __ffs(found) / 8;
+	}
+	while (p < end && *p != c)
+		p++;
+	return p;
+}
+
+/* A URL or a User-Agent has one kind of break, which is found eight bytes at a time. */
+static __always_inline u8 only_break(u64 marks)
+{
+	if (marks & TFW_MARK('(') && marks & TFW_SHELL_OPENERS)
+		return 0;
+	marks &= TFW_SHELL_BREAKS;
+	return marks == TFW_MARK(';') ? ';' : marks == TFW_MARK('&') ? '&' : 0;
+}
+
+/* Old versions of bash run what follows a function in a variable of the environment. */
+static __always_inline bool is_shellshock(const struct tfw_waf_value *value, const u8 *p)
+{
+	const u8 *end = value->data + value->len;
+
+	if (end - p < 6 || p[1] != ')')
+		return false;
+	if (p > value->data && !(sh_class(p[-1]) & (SH_EQUALS | SH_QUOTE)) &&
+	    (end - p < 8 || (memcmp(p + 2, " { :;", 5) && memcmp(p + 2, " {:;}", 5))))
+		return false;
+	p = sh_skip(p + 2, end, SH_BLANK);
+	return end - p > 2 && *p == '{' && value->marks & TFW_MARK(';') &&
+	       value->marks & TFW_MARK('}');
+}
+
+static __always_inline u8 read_break(struct tfw_waf_shell *shell,
+				     const struct tfw_waf_value *value, const u8 *p)
+{
+	u8 joint = *p;
+
+	if (joint == '(') {
+		if (p == value->data || !(sh_class(p[-1]) & (SH_DOLLAR | SH_REDIRECT))) {
+			shell->start = p - value->data;
+			return is_shellshock(value, p) ? CONVICTED : IN_TEXT;
+		}
+		shell->closer = ')';
+		p--;
+	} else if (joint == '`') {
+		shell->closer = shell->closer == '`' ? 0 : '`';
+		if (!shell->closer)
+			return IN_TEXT;
+	} else if (joint == '\r') {
+		joint = '\n';
+	}
+	shell->joint = joint;
+	shell->start = p - value->data;
+	shell->command = (struct tfw_shell_command){};
+	return AT_NAME;
+}
+
+static __always_inline u8 stage_after_name(struct tfw_shell_command *command)
+{
+	if (command->program > SH_WRAPPER)
+		return AT_ARGUMENT;
+	return command->program >= SH_KEYWORD && !(command->signs & SH_CAPITALS) ? AT_NAME : IN_TEXT;
+}
+
+/* A command may follow a variable that is set for it. */
+static __always_inline u8 read_assignment(struct tfw_waf_shell *shell,
+					  const struct tfw_waf_value *value, const u8 **at)
+{
+	const u8 *p = *at, *end = value->data + value->len;
+
+	shell->assigned = true;
+	if (!(value->marks & TFW_MARK(' ')))
+		return IN_TEXT;
+	while (p < end && !(sh_class(*p) & SH_WORD_END))
+		p++;
+	*at = p;
+	return p < end && *p == ' ' ? AT_NAME : IN_TEXT;
+}
+
+static __always_inline u8 read_name(struct tfw_waf_shell *shell,
+				    const struct tfw_waf_value *value, const u8 **at)
+{
+	struct tfw_shell_command *command = &shell->command;
+	const u8 *name = *at, *end = value->data + value->len, *p;
+	u32 class, has = 0;
+
+	for (;; name++) {
+		*at = name;
+		if (name == end)
+			return IN_TEXT;
+		class = sh_class(*name);
+		if (!(class & SH_PREAMBLE))
+			break;
+		if (*name == '{')
+			command->signs |= SH_IN_BRACES;
+		else if (*name == '(')
+			shell->closer = ')';
+	}
+	if (!(class & SH_INITIAL)) {
+		if (command->program != SH_WRAPPER || !(class & (SH_SIGN | SH_DIGIT)))
+			return IN_TEXT;
+		/* The wrapper's own argument. */
+		*at = sh_skip(name, end, SH_ALNUM | SH_SIGN);
+		return AT_NAME;
+	}
+	for (p = name; class & (SH_ALNUM | SH_SIGN); class = sh_class(*p)) {
+		has |= class;
+		if (++p == end) {
+			class = SH_BREAK;
+			break;
+		}
+	}
+	*at = p;
+	if (class & SH_EQUALS)
+		return read_assignment(shell, value, at);
+	if (class & SH_WORD_END & ~SH_BACKTICK &&
+	    !(class & SH_BACKTICK && end - p > 1 && p[1] == '`')) {
+		command->program = sh_kind(name, p - name);
+		if (has & SH_CAPITAL)
+			command->signs |= SH_CAPITALS;
+	} else {
+		*at = tfw_shell_read_name(shell, name, end);
+	}
+	return stage_after_name(command);
+}
+
+static __always_inline u8 read_argument(struct tfw_waf_shell *shell, const u8 **at, const u8 *end)
+{
+	struct tfw_shell_command *command = &shell->command;
+	const u8 *p = sh_skip(*at, end, SH_BLANK);
+	bool is_first = !command->operands && !command->words;
+
+	*at = p;
+	if (p == end || sh_class(*p) & SH_BREAK || *p == '#')
+		return AT_END;
+	switch (*p) {
+	case ')':
+		return shell->closer == ')' || !is_first ? AT_END : IN_TEXT;
+	case '(':
+		/* A call in some other language, or an aside. */
+		return is_first && p[-1] != '$' && command->program != SH_SHELL ? IN_TEXT : AT_END;
+	case '=':
+		if (is_first)
+			return IN_TEXT;
+		break;
+	case '<':
+	case '>':
+		if (end - p > 1 && p[1] == '(')
+			return AT_END;
+		*at = p + 1 + (end - p > 1 && p[1] == '&');
+		return AT_ARGUMENT;
+	}
+	*at = tfw_shell_read_argument(command, p, end);
+	return AT_ARGUMENT;
+}
+
+static __always_inline u8 weigh_bare(const struct tfw_shell_command *command)
+{
+	if (command->signs & SH_LOCATED)
+		return command->program >= SH_SHELL ? SH_PROBE : SH_SHAPED;
+	switch (command->program) {
+	case SH_SURVEY:
+		return SH_PROBE;
+	case SH_QUERY:
+	case SH_SHELL:
+		return command->signs & SH_CAPITALS ? SH_FAINT : SH_BARE;
+	case SH_NOUN:
+		return command->signs & SH_CAPITALS ? SH_NOTHING : SH_FAINT;
+	}
+	return SH_NOTHING;
+}
+
+/* The first argument is a plain word, as it would be in a sentence. */
+static __always_inline u8 weigh_wordy(const struct tfw_shell_command *command)
+{
+	if (command->program == SH_SURVEY || command->signs & SH_LOCATED)
+		return SH_FAINT;
+	if (command->signs & SH_CAPITALS)
+		return SH_NOTHING;
+	if (command->program == SH_ECHO)
+		return command->words == 1 ? SH_SHAPED : SH_BARE;
+	if (command->signs & SH_PUNCTUATED || command->words > 2)
+		return SH_NOTHING;
+	if (command->signs & SH_AIMED && command->program != SH_TIMER)
+		return SH_SHAPED;
+	if (command->operands)
+		return SH_BARE;
+	return command->words == 1 ? SH_FAINT : SH_NOTHING;
+}
+
+static __always_inline u8 weigh(const struct tfw_shell_command *command)
+{
+	if (command->signs & SH_DISGUISED)
+		return SH_TELLTALE;
+	if (command->signs & SH_PRYING)
+		return command->signs & SH_WORDY && command->words > 1 ? SH_BARE : SH_TELLTALE;
+	if (command->signs & SH_WORDY)
+		return weigh_wordy(command);
+	if (!command->operands)
+		return weigh_bare(command);
+	if (command->words > 2 || (command->words && command->program == SH_TIMER))
+		return SH_FAINT;
+	if (command->signs & SH_AIMED || command->program == SH_SURVEY)
+		return SH_PROBE;
+	return command->program == SH_FILTER ? SH_FAINT : SH_SHAPED;
+}
+
+static __always_inline u8 end_command(struct tfw_waf_shell *shell,
+				      const struct tfw_waf_value *value, const u8 *p)
+{
+	u8 evidence = weigh(&shell->command);
+
+	if (!evidence || evidence < shell->lead.doubt)
+		return IN_TEXT;
+	return tfw_shell_convicts(shell, value, p, evidence) ? CONVICTED : IN_TEXT;
+}
+
+int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *value, u32 until)
+{
+	const u8 *p = value->data + shell->pos, *end = value->data + value->len;
+	const u8 *stop = value->data + until;
+	u8 sought = only_break(value->marks), stage = shell->stage;
+
+	while (p < stop || (stop == end && stage == AT_ARGUMENT)) {
+		if (stage == IN_TEXT) {
+			p = sought ? find_byte(p, stop, sought) :
+				     sh_span(&tfw_shell_unbroken, p, stop);
+			if (p == stop)
+				break;
+			stage = read_break(shell, value, p++);
+		}
+		if (stage == AT_NAME)
+			stage = read_name(shell, value, &p);
+		if (stage == AT_ARGUMENT)
+			stage = read_argument(shell, &p, end);
+		if (stage == AT_END)
+			stage = end_command(shell, value, p);
+		if (stage == CONVICTED)
+			return shell->start;
+	}
+	shell->pos = p - value->data;
+	shell->stage = stage;
+	return TFW_WAF_CLEAN;
+}

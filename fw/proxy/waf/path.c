@@ -16,9 +16,10 @@ static const struct tfw_words words[] = {
 	{ WRAPPER, "php expect phar zip rar glob ogg zlib compress.zlib compress.bzip2 data jar "
 		   "netdoc ssh2.exec ssh2.sftp" },
 	{ FILE_SCHEME, "file" },
-	{ SYSTEM_DIRECTORY, "etc proc sys root var dev boot windows winnt inetpub web-inf" },
+	{ SYSTEM_DIRECTORY, "etc proc sys root var dev boot home usr bin opt tmp windows winnt "
+			    "inetpub users web-inf" },
 	{ ASSET, "md rst html htm css scss js mjs jsx ts tsx vue map png jpg jpeg gif svg webp ico "
-		 "woff woff2 ttf mp4 h" },
+		 "woff woff2 ttf mp3 mp4 mov heic pdf docx xlsx pptx h" },
 	{}
 };
 
@@ -136,12 +137,30 @@ static bool is_path_up_to(const struct tfw_waf_value *value, const u8 *p)
 	return span(&unspaced, start, p) == p;
 }
 
+/* Where the suffix of the last name starts, or NULL if it has none. */
+static const u8 *find_suffix(const u8 *start, const u8 *end)
+{
+	for (const u8 *p = end - 1; p > start && end - p <= 12 && !tfw_is_slash(*p); p--)
+		if (*p == '.')
+			return p + 1;
+	return NULL;
+}
+
 static bool is_asset(const u8 *start, const u8 *end)
 {
-	for (const u8 *p = end - 1; p > start && end - p <= 6; p--)
-		if (*p == '.')
-			return kind_at(p + 1, end) == ASSET;
-	return false;
+	const u8 *suffix = find_suffix(start, end);
+
+	return suffix && kind_at(suffix, end) == ASSET;
+}
+
+/* Whether what follows @climbs is where a page might link to: an asset, or another page. */
+static bool is_link(const struct tfw_waf_value *value, u32 climbs, const u8 *p, const u8 *end)
+{
+	if (climbs > 2 * LINK_CLIMBS || value->marks & TFW_MARK('\\'))
+		return false;
+	if (is_asset(p, end))
+		return true;
+	return climbs <= LINK_CLIMBS && !find_suffix(p, end) && span(&name_bytes, p + 1, end) < end;
 }
 
 static noinline bool climbs_too_far(const struct tfw_waf_path *path,
@@ -157,10 +176,7 @@ static noinline bool climbs_too_far(const struct tfw_waf_path *path,
 		return true;
 	if (last < end && kind_at(last + 1, end) == SYSTEM_DIRECTORY)
 		return path->climbs > 1;
-	if (path->climbs <= 2 * LINK_CLIMBS && last < end &&
-	    (is_asset(last, end) || span(&unspaced, last, end) < end))
-		return false;
-	return path->climbs >= LINK_CLIMBS;
+	return path->climbs > 1 && (last >= end || !is_link(value, path->climbs, last, end));
 }
 
 /* Whether the value starts with a scheme that opens a local file, or runs a filter. */
@@ -175,15 +191,9 @@ static noinline bool has_wrapper(const u8 *start, const u8 *end, u8 grade)
 		return (p[0] == '/' && p[1] == '/' && end - p > 2) ||
 		       starts(p, end, TFW_STR("file:")) || starts(start, end, TFW_STR("netdoc:/"));
 	case FILE_SCHEME:
-		if (!tfw_is_slash(*p))
-			return grade;
-		while (p < end && (tfw_is_slash(*p) || *p == '.'))
-			p++;
-		if (starts(p, end, TFW_STR("localhost/")))
-			p += sizeof("localhost");
-		if (end - p > 3 && p[1] == ':')
-			p += 3;
-		return grade || kind_at(p, end) == SYSTEM_DIRECTORY;
+		/* A browser shows pages and documents at such addresses. */
+		return grade || (tfw_is_slash(*p) && !is_asset(p, end) &&
+				 span(&unspaced, p, end) == end);
 	}
 	return false;
 }

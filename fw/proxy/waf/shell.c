@@ -115,11 +115,10 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 			shell->closer = ')';
 	}
 	if (!(class & SH_INITIAL)) {
-		if (command->program != SH_WRAPPER || !(class & (SH_SIGN | SH_DIGIT)))
+		if (command->program != SH_WRAPPER || *name != '-')
 			return IN_TEXT;
-		/* The wrapper's own argument. */
-		*at = sh_skip(name, end, SH_ALNUM | SH_SIGN);
-		return AT_NAME;
+		command->program = SH_VERB;
+		return AT_ARGUMENT;
 	}
 	for (p = name; class & (SH_ALNUM | SH_SIGN); class = sh_class(*p)) {
 		has |= class;
@@ -199,11 +198,11 @@ static __always_inline u8 weigh_wordy(const struct tfw_shell_command *command)
 		return command->words == 1 ? SH_SHAPED : SH_BARE;
 	if (command->signs & SH_PUNCTUATED || command->words > 2)
 		return SH_NOTHING;
-	if (command->signs & SH_AIMED && command->program != SH_TIMER)
+	if (command->signs & SH_AIMED && command->program == SH_VERB)
 		return SH_SHAPED;
-	if (command->operands)
+	if (command->operands & SH_SYNTAX || (command->program == SH_TOOL && command->words == 1))
 		return SH_BARE;
-	return command->words == 1 ? SH_FAINT : SH_NOTHING;
+	return command->words == 1 || command->operands ? SH_FAINT : SH_NOTHING;
 }
 
 static __always_inline u8 weigh(const struct tfw_shell_command *command)
@@ -220,14 +219,32 @@ static __always_inline u8 weigh(const struct tfw_shell_command *command)
 		return SH_FAINT;
 	if (command->signs & SH_AIMED || command->program == SH_SURVEY)
 		return SH_PROBE;
+	if (command->operands == SH_NUMBER && command->program != SH_TOOL)
+		return command->signs & SH_CAPITALS || command->words ? SH_NOTHING : SH_FAINT;
 	return command->program == SH_FILTER ? SH_FAINT : SH_SHAPED;
+}
+
+/* An injection ends its value, or leaves a quote or a comment to swallow what follows. */
+static __always_inline bool is_parting_shot(const struct tfw_waf_shell *shell,
+					    const struct tfw_waf_value *value, const u8 *p)
+{
+	const u8 *end = value->data + value->len, *start = value->data + shell->start;
+
+	if (shell->joint != ';' && (!shell->start || start[-1] != *start || shell->joint == '\n'))
+		return false;
+	if (end - p < 2 || *p == '#' || end[-1] == '#')
+		return true;
+	return sh_class(end[-1]) & SH_QUOTE && sh_class(end[-2]) & (SH_BLANK | SH_BREAK);
 }
 
 static __always_inline u8 end_command(struct tfw_waf_shell *shell,
 				      const struct tfw_waf_value *value, const u8 *p)
 {
-	u8 evidence = weigh(&shell->command);
+	u8 evidence = weigh(&shell->command), program = shell->command.program;
 
+	if (evidence > SH_FAINT && (program >= SH_QUERY || evidence == SH_PROBE) &&
+	    is_parting_shot(shell, value, p))
+		evidence = max(evidence + 1, SH_PROBE);
 	if (!evidence || evidence < shell->lead.doubt)
 		return IN_TEXT;
 	return tfw_shell_convicts(shell, value, p, evidence) ? CONVICTED : IN_TEXT;

@@ -15,14 +15,15 @@ struct tfw_shell_lead {
 	u32 has;		/* classes of bytes */
 	u8 doubt;
 	bool in_word;
+	bool broke_early;	/* after an argument at most */
 };
 
 /* What follows a break, as far as it has been read. */
 struct tfw_shell_command {
 	u8 program;		/* its kind */
 	u8 signs;
-	u8 operands;		/* arguments that look like it */
-	u8 words;		/* those that might be prose */
+	u8 operands;		/* the sorts of arguments that no sentence has */
+	u8 words;		/* how many arguments might be prose */
 };
 
 struct tfw_waf_shell {

@@ -8,26 +8,32 @@
 #define FEW_WORDS	4
 #define CODE		(SH_PAREN | SH_BRACE | SH_BACKTICK | SH_DOLLAR | SH_REDIRECT | SH_EQUALS)
 
-/* Whether the text opens with a command, a prompt, a bullet or a comment's mark. */
-static bool opens_as_script(const u8 *start, const u8 *end)
+/* The doubt in a text that opens with a command, a prompt, a bullet or other markup. */
+static u8 doubt_of_opening(const u8 *start, const u8 *end)
 {
 	const u8 *word = sh_skip(start, end, SH_BLANK);
-	const u8 *p = sh_span(&tfw_shell_name, word, end);
+	const u8 *p = sh_skip(word, end, SH_ALNUM);
 
-	if (word == end)
-		return false;
-	if (p > word)
-		return p + 1 < end && *p == ' ' && sh_kind(word, p - word) > SH_SECRET;
-	if (*word == '#' || *word == '[' || (*word == '.' && end - word > 2 && word[1] != '.'))
-		return true;
-	return end - word > 1 && word[1] == ' ' && !(sh_class(*word) & (SH_QUOTE | SH_BREAK)) &&
-	       *word != ')';
+	if (end - word < 2)
+		return SH_FAINT;
+	if (p > word) {
+		if (end - p > 1 && *p == ' ' && sh_kind(word, p - word) > SH_SECRET)
+			return SH_PROBE;
+		return end - p == 2 && p[0] == '.' && p[1] == ' ' ? SH_PROBE : SH_FAINT;
+	}
+	if (*word == '#' || *word == '`' || *word == '[')
+		return SH_PROBE;
+	if (word[1] == ' ' && !(sh_class(*word) & (SH_QUOTE | SH_BREAK)) && *word != ')')
+		return SH_PROBE;
+	return SH_FAINT;
 }
 
 static u8 doubt_of_lead(const struct tfw_shell_lead *lead)
 {
-	if (!(lead->has & (SH_ALNUM | SH_FOREIGN)))
+	if (!lead->words)
 		return SH_FAINT;
+	if (lead->broke_early && !(lead->has & SH_NEWLINE))
+		return SH_BARE;
 	if (lead->has & SH_NEWLINE || (lead->words > 1 && lead->has & CODE))
 		return SH_TELLTALE;
 	if (lead->words > FEW_WORDS)
@@ -42,13 +48,13 @@ static void read_lead(struct tfw_shell_lead *lead, const u8 *data, const u8 *end
 {
 	u32 has = lead->has, words = lead->words, before = lead->in_word;
 
-	if (!lead->doubt && opens_as_script(data, end)) {
-		lead->doubt = SH_TELLTALE;
-		return;
-	}
+	if (!lead->doubt)
+		lead->doubt = doubt_of_opening(data, end);
 	for (const u8 *p = data + lead->read; p < end; p++) {
 		u32 class = sh_class(*p);
 
+		if (*p == ';' && words <= 1 && !(has & CODE) && (!words || has & (SH_DIGIT | SH_DOT)))
+			lead->broke_early = true;
 		has |= class;
 		if (class & SH_BLANK) {
 			before = false;
@@ -72,16 +78,16 @@ static bool is_inline_code(const struct tfw_waf_shell *shell, const struct tfw_w
 
 	if (p == end)
 		return true;
-	if (start > value->data && !(sh_class(start[-1]) & (SH_ALNUM | SH_DOT | SH_QUOTE)) &&
-	    shell->lead.doubt > SH_BARE)
+	if (start > value->data && sh_class(start[-1]) & SH_ALNUM)
+		return false;
+	if (start > value->data && (start[-1] == '`' || shell->lead.doubt > SH_BARE))
 		return true;
-	if (start > value->data && start[-1] == '`')
-		return true;
-	if (*p != '`' || ++p == end)
+	if (*p != '`')
+		return !(sh_class(end[-1]) & (SH_BREAK | SH_QUOTE)) || *p == '\n';
+	if (++p == end)
 		return false;
 	if (*p == ' ')
-		return end - p > 1 && !(sh_class(p[1]) & (SH_BREAK | SH_QUOTE | SH_BLANK)) &&
-		       p[1] != '#';
+		return end - p > 1 && !(sh_class(p[1]) & (SH_BREAK | SH_QUOTE)) && p[1] != '#';
 	return *p == ',' || *p == ':' || *p == ']' || *p == ')' || *p == '\n' || *p == '*' ||
 	       (*p == '.' && (p + 1 == end || !(sh_class(p[1]) & SH_ALNUM)));
 }
@@ -92,7 +98,8 @@ static bool is_list_item(const struct tfw_waf_shell *shell, const struct tfw_waf
 {
 	const u8 *end = value->data + value->len, *next;
 
-	if (shell->joint == '&' && shell->lead.has & SH_EQUALS && !(value->marks & TFW_MARK(' ')))
+	if (shell->joint == '&' && shell->lead.has & (SH_EQUALS | SH_GLOB) &&
+	    !(value->marks & TFW_MARK(' ')) && value->data[shell->start - 1] != '&')
 		return true;
 	if (p == end || *p != value->data[shell->start] || shell->start < 2)
 		return false;
@@ -109,6 +116,37 @@ static bool is_table_row(const struct tfw_waf_shell *shell, const struct tfw_waf
 	return value->data[0] == '|' && *last == '|' && (shell->start || p < last);
 }
 
+/* Most newlines just end a line, so one counts only after an argument, or before a telltale. */
+static bool is_next_line(const struct tfw_waf_shell *shell, const u8 *start, u8 evidence)
+{
+	const struct tfw_shell_lead *lead = &shell->lead;
+
+	if (evidence >= SH_TELLTALE)
+		return lead->has & (SH_BACKTICK | SH_NEWLINE) && lead->doubt > SH_BARE;
+	if (!lead->words)
+		return lead->has & (SH_BRACE | SH_EQUALS | SH_GLOB | SH_SIGN);
+	return lead->doubt > SH_BARE || start[-1] == ':' || start[-1] == ',' ||
+	       (tfw_is_blank(start[1]) && tfw_is_blank(start[2]));
+}
+
+/* "DIR=$(pwd)", or jQuery's "$(id).hide()" */
+static bool is_scripted(const struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
+			const u8 *p)
+{
+	const u8 *end = value->data + value->len;
+
+	if (shell->lead.has & SH_EQUALS && !(shell->lead.has & SH_GLOB))
+		return true;
+	return end - p > 2 && p[0] == ')' && p[1] == '.' && (end[-1] == ';' || end[-1] == ')');
+}
+
+/* "reverb & echo effects" */
+static bool is_conjunction(const struct tfw_waf_shell *shell, const u8 *start)
+{
+	return shell->command.signs & SH_WORDY && shell->command.program != SH_VERB &&
+	       shell->lead.doubt > SH_FAINT && start[-1] == ' ';
+}
+
 bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
 			const u8 *p, u8 evidence)
 {
@@ -121,22 +159,24 @@ bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value 
 		return false;
 	if (shell->closer == '`' && is_inline_code(shell, value, p))
 		return false;
+	if (shell->joint == '\n' && is_next_line(shell, start, evidence))
+		return false;
 	if (evidence >= SH_TELLTALE)
 		return true;
 
 	switch (shell->joint) {
-	case '\n':
-		if (lead->doubt > SH_BARE || (shell->start && start[-1] == ':'))
+	case '|':
+		/* The rest of a pipeline that began on the line before. */
+		if (shell->command.program == SH_FILTER || is_table_row(shell, value, p))
 			return false;
 		break;
-	case '|':
-		if (is_table_row(shell, value, p))
+	case '&':
+		if (is_conjunction(shell, start))
 			return false;
 		break;
 	case '(':
 	case '`':
-		/* An assignment in a script. */
-		return !(lead->has & SH_EQUALS) || lead->has & SH_GLOB;
+		return !is_scripted(shell, value, p);
 	}
 	return evidence > SH_BARE || !is_list_item(shell, value, p);
 }

@@ -48,6 +48,7 @@ enum {
 	SH_VERB,		/* an English word too, and of no use alone */
 	SH_NOUN,		/* an English word too, and runs alone */
 	SH_FILTER,
+	SH_LANGUAGE,
 	SH_TOOL,
 	SH_ECHO,
 	SH_TIMER,
@@ -64,7 +65,6 @@ enum {
 	SH_SHAPED,		/* rm -rf x */
 	SH_PROBE,		/* sleep 5 */
 	SH_TELLTALE,		/* cat /etc/passwd; w'h'oami */
-	SH_NEVER,
 };
 
 /* Signs in a command. */
@@ -76,6 +76,10 @@ enum {
 #define SH_WORDY	BIT(5)		/* the first argument might be prose */
 #define SH_PUNCTUATED	BIT(6)
 #define SH_IN_BRACES	BIT(7)
+
+/* Sorts of operands. */
+#define SH_NUMBER	BIT(0)
+#define SH_SYNTAX	BIT(1)		/* an option, a path, a host, a variable */
 
 extern u32 tfw_shell_classes[256];
 extern struct tfw_lexicon tfw_shell_lexicon;

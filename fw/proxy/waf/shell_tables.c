@@ -19,26 +19,27 @@ static const struct tfw_words words[] = {
 		     "traceroute tracert nmap whois lynx certutil bitsadmin mshta regsvr32 iwr irm "
 		     "invoke-webrequest invoke-restmethod test-connection test-netconnection "
 		     "resolve-dnsname" },
-	{ SH_TIMER, "sleep usleep start-sleep" },
+	{ SH_TIMER, "sleep usleep start-sleep timeout" },
 	{ SH_ECHO, "echo printf write-host write-output" },
-	{ SH_TOOL, "rm mv cp ln dd mkdir rmdir chmod chown chattr mkfifo mknod python python2 "
-		   "python3 perl php ruby node lua tclsh ssh scp rsync openssl crontab useradd "
-		   "adduser usermod userdel chpasswd pkill killall systemctl tar unzip gzip tac nl "
-		   "xxd od hexdump expr ip mysql psql sqlite3 rundll32 cscript wscript schtasks "
-		   "taskkill icacls findstr msiexec xcopy vssadmin gc get-content set-content "
-		   "add-content get-item new-item remove-item copy-item new-object start-process "
-		   "stop-process invoke-command invoke-item out-file" },
-	{ SH_FILTER, "grep egrep sed awk gawk tr wc tee xargs rev uniq base64 base32 md5sum" },
+	{ SH_TOOL, "rm mv cp ln dd mkdir rmdir chmod chown chattr mkfifo mknod crontab useradd "
+		   "adduser usermod userdel chpasswd pkill killall systemctl tac nl xxd od hexdump "
+		   "expr rundll32 cscript wscript schtasks taskkill icacls findstr msiexec xcopy "
+		   "vssadmin gc get-content set-content add-content get-item new-item remove-item "
+		   "copy-item new-object start-process stop-process invoke-command invoke-item "
+		   "out-file" },
+	{ SH_LANGUAGE, "python python2 python3 perl php ruby node lua tclsh awk gawk mysql psql "
+		       "sqlite3" },
+	{ SH_FILTER, "grep egrep sed tr wc tee xargs rev uniq base64 base32 md5sum" },
 	{ SH_VERB, "cat type more less head tail find touch kill sort cut strings stat file which "
 		   "where locate cd del copy move net reg sc su zip route service export source "
-		   "attrib erase ren fetch" },
+		   "attrib erase ren ip ssh scp rsync openssl tar unzip gzip" },
 	{ SH_NOUN, "date who set groups users last history free top arch tree shutdown halt calc "
 		   "notepad passwd" },
-	{ SH_WRAPPER, "sudo doas nohup exec eval command builtin busybox time timeout nice setsid "
+	{ SH_WRAPPER, "sudo doas nohup exec eval command builtin busybox time nice setsid "
 		      "stdbuf start call" },
 	{ SH_KEYWORD, "if then else do while until" },
 	{ SH_CHORE, "git make cmake npm npx yarn pip pip3 cargo go apt apt-get dpkg yum dnf brew "
-		    "docker kubectl gcc cc gpg gcloud for case local alias return" },
+		    "docker kubectl gcc cc gpg gcloud for case local alias return yes trap" },
 	{ SH_SECRET, "shadow gshadow sudoers environ win.ini boot.ini system.ini id_rsa id_dsa "
 		     "id_ecdsa id_ed25519 authorized_keys .htpasswd .bash_history wp-config.php" },
 	{}

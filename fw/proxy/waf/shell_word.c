@@ -11,7 +11,7 @@ struct word {
 	u32 len;
 	u32 has;		/* classes of bytes */
 	u32 cut;		/* where in the name something first vanished */
-	u32 quotes, slashes;
+	u32 quotes, slashes, variables;
 	bool in_bin, in_net;
 };
 
@@ -91,6 +91,7 @@ static __always_inline const u8 *read_word(struct word *word, u8 signs, const u8
 		} else if (class & SH_DOLLAR) {
 			if (is_ifs(p, end))
 				break;
+			word->variables++;
 			p = starts(p, end, "$()", 3) ? p + 3 : skip_variable(p + 1, end);
 		} else if (class & SH_SLASH || (*p == '\\' && word->has & (SH_DRIVE | SH_DOT))) {
 			enter_directory(word);
@@ -106,6 +107,7 @@ static __always_inline const u8 *read_word(struct word *word, u8 signs, const u8
 		word->has |= class;
 		word->cut = word->cut ?: word->len;
 	}
+	word->has &= ~(SH_PREAMBLE | SH_INITIAL);
 	return p;
 }
 
@@ -135,22 +137,37 @@ static __always_inline bool drop_exe(struct word *word)
 	return true;
 }
 
-/* The kind of a program that is named by its path, which starts with @first. */
-static __always_inline u8 locate(struct tfw_shell_command *command, const struct word *word,
-				 u8 first, u8 kind)
+/* "python3.11" */
+static __always_inline void drop_version(struct word *word)
 {
-	if (word->in_bin && word->len && !(sh_class(first) & SH_ALNUM)) {
-		command->signs |= word->has & SH_GLOB ? SH_DISGUISED : SH_LOCATED;
-		return kind > SH_KEYWORD ? kind : SH_TOOL;
-	}
-	if (word->has & SH_DRIVE && !(word->has & SH_DOT && first == 'h')) {
+	u32 len = word->len;
+
+	if (len > NAME_MAX_LEN || !(word->has & SH_DIGIT))
+		return;
+	while (len && sh_class(word->name[len - 1]) & (SH_DIGIT | SH_DOT))
+		len--;
+	if (len > 2 && word->name[0] == 'p')
+		word->len = len;
+}
+
+/* The kind of a program that is named by its @path. */
+static __always_inline u8 locate(struct tfw_shell_command *command, const struct word *word,
+				 const u8 *path, u8 kind)
+{
+	if (!word->len)
+		return SH_UNKNOWN;
+	if (path[1] == ':' || path[0] == '%') {
 		command->signs |= SH_LOCATED;
 		return kind;
 	}
-	if (sh_class(first) & SH_ALNUM || word->len < 1)
+	if (sh_class(path[0]) & SH_ALNUM)
 		return SH_UNKNOWN;
-	if (word->len > 3 && word->len <= NAME_MAX_LEN &&
-	    !memcmp(word->name + word->len - 3, ".sh", 3))
+	if (word->in_bin) {
+		command->signs |= word->has & SH_GLOB ? SH_DISGUISED : SH_LOCATED;
+		return kind > SH_WRAPPER ? kind : SH_TOOL;
+	}
+	/* Where an intruder can have left a program. */
+	if ((path[0] == '.' && path[1] == '/') || (word->slashes == 2 && !memcmp(path, "/tm", 3)))
 		return SH_NOUN;
 	return SH_UNKNOWN;
 }
@@ -163,26 +180,24 @@ const u8 *tfw_shell_read_name(struct tfw_waf_shell *shell, const u8 *start, cons
 	const u8 *p = read_word(&word, command->signs, start, end);
 	u8 kind;
 
+	if (word.has & SH_CAPITAL && !word.slashes)
+		command->signs |= SH_CAPITALS;
 	if (word.has & SH_DOT && drop_exe(&word))
 		command->signs |= SH_LOCATED;
-	else if (word.has & SH_CAPITAL && !word.slashes)
-		command->signs |= SH_CAPITALS;
+	else if (word.has & SH_DOT)
+		drop_version(&word);
 	kind = kind_of(&word);
 	if (word.slashes)
-		kind = locate(command, &word, *start, kind);
+		kind = locate(command, &word, start, kind);
 
 	if (word.cut && word.cut < word.len) {
 		/* One quote is an apostrophe. */
 		if (word.quotes == 1)
 			kind = SH_UNKNOWN;
 		command->signs |= SH_DISGUISED;
-	} else if (word.has == SH_DOLLAR && p - start > 1) {
-		if (is_ifs(p, end) || !shell->assigned)
-			kind = SH_KEYWORD;
-		else
-			kind = SH_QUERY;
-	} else if (p == start && *p == '$') {
-		kind = SH_KEYWORD;
+	} else if (!word.len && !word.slashes && *start == '$') {
+		/* Variables are empty, unless the value has set them. */
+		kind = shell->assigned && word.variables > 1 ? SH_QUERY : SH_KEYWORD;
 	}
 	command->program = kind;
 	if (p < end && *p == ',')
@@ -227,7 +242,7 @@ static __always_inline bool is_aim(u8 program, const struct word *word, const u8
 	case SH_CLIENT:
 		return word->has & SH_DOT || word->slashes >= 2 || is_named(word, "localhost", 9);
 	case SH_SHELL:
-	case SH_TOOL:
+	case SH_LANGUAGE:
 		return (*start == '-' || *start == '/') && word->len &&
 		       (word->len == 1 + (*start == '-')) &&
 		       strchr("ceir", word->name[word->len - 1]);
@@ -251,12 +266,12 @@ const u8 *tfw_shell_read_argument(struct tfw_shell_command *command, const u8 *s
 	if (is_secret(&word))
 		command->signs |= SH_PRYING;
 
-	if (is_operand(&word, *start, p[-1]) ||
-	    (command->program >= SH_TOOL && tfw_is_digit(*start) &&
-	     (is_number(&word) || command->program == SH_TIMER))) {
-		command->operands |= 1;
+	if (is_number(&word) || (command->program == SH_TIMER && tfw_is_digit(*start))) {
+		command->operands |= word.has & SH_DOT && p[-1] != '.' ? SH_SYNTAX : SH_NUMBER;
+	} else if (is_operand(&word, *start, p[-1])) {
+		command->operands |= SH_SYNTAX;
 	} else if (word.len) {
-		if (!command->operands)
+		if (!command->operands && !command->words)
 			command->signs |= SH_WORDY;
 		if (!(sh_class(p[-1]) & (SH_ALNUM | SH_QUOTE | SH_DOLLAR)))
 			command->signs |= SH_PUNCTUATED;

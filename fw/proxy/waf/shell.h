@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef TFW_WAF_SHELL_H
+#define TFW_WAF_SHELL_H
+
+#include "fw/proxy/waf/value.h"
+
+struct tfw_waf_shell {
+	u32 at;
+};
+
+static inline void tfw_waf_shell_init(void) {}
+static inline bool tfw_waf_may_be_shell(const struct tfw_waf_value *value) { return false; }
+static inline int tfw_waf_scan_shell(struct tfw_waf_shell *s, const struct tfw_waf_value *value, u32 until) { return TFW_WAF_CLEAN; }
+
+#endif

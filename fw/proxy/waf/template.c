@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/waf/lexicon.h"
+#include "fw/proxy/waf/template.h"
+
+/* Tokens. A punctuation mark is its own, and both quotes are '"'. */
+enum {
+	OPENED = 0x80,
+	NUMBER,
+	WORD,
+	INNARD,		/* has no other use */
+	CALLABLE,	/* with arguments */
+	OWNER,		/* with a member */
+	GLOBAL,		/* alone */
+	STATEMENT,	/* first */
+	DIRECTIVE,	/* after <#, <!--# or # */
+	TYPE,		/* Spring's T */
+};
+
+static const struct tfw_words words[] = {
+	{ INNARD, "getruntime processbuilder forname getclass getclassloader classloader" },
+	{ INNARD, "getmethod getmethods newinstance scriptenginemanager getenginebyname" },
+	{ INNARD, "_memberaccess ognl ognlcontext xwork xwork2 opensymphony servletactioncontext" },
+	{ INNARD, "freemarker applicationscope pagecontext sessionscope requestscope" },
+	{ INNARD, "springmacrorequestcontext data_model constructor child_process mainmodule" },
+	{ INNARD, "execsync spawnsync popen subprocess lipsum cycler joiner secret_key mro" },
+	{ INNARD, "get_flashed_messages _self registerundefinedfiltercallback smarty" },
+	{ INNARD, "smarty_internal_write_file shell_exec passthru phpinfo proc_open" },
+	{ INNARD, "file_get_contents file_excerpt getenv addheader createobject" },
+	{ CALLABLE, "system exec execute eval require open attr dump debug new assert" },
+	{ CALLABLE, "readfile readlines readfilesync getproperty getproperties lookup print" },
+	{ CALLABLE, "printf write alert items source include range spawn sleep" },
+	{ OWNER, "java javax process os sys runtime io dir diagnostics kernel global handler" },
+	{ OWNER, "class application environ globals" },
+	{ GLOBAL, "config self request settings this session g url_for namespace env app" },
+	{ GLOBAL, "_context version" },
+	{ STATEMENT, "import php" },
+	{ DIRECTIVE, "assign set evaluate foreach list echo printenv fsize flastmod parse if" },
+	{ TYPE, "t" },
+	{}
+};
+
+static struct tfw_lexicon lexicon;
+
+void tfw_waf_template_init(void)
+{
+	tfw_lexicon_build(&lexicon, words);
+}
+
+static __always_inline const u8 *skip_word(const u8 *p, const u8 *end)
+{
+	while (p < end && !tfw_waf_marks[*p])
+		p++;
+	return p;
+}
+
+static __always_inline u8 kind_of(const u8 *word, u32 len)
+{
+	if (tfw_is_digit(*word))
+		return NUMBER;
+	if (len > 4 && word[0] == '_' && word[1] == '_' && word[len - 1] == '_')
+		return INNARD;
+	return tfw_lexicon_find(&lexicon, word, len) ?: WORD;
+}
+
+/* Whether the latest token completes something that an engine would carry out. */
+static __always_inline bool completes(u32 recent)
+{
+	u8 token = recent, last = recent >> 8, before = recent >> 16;
+
+	if (token == NUMBER)
+		return (last == '*' && (before == NUMBER || before == '"' || before == '*')) ||
+		       (last == '+' && before == NUMBER);
+	if (token > NUMBER)
+		return token == INNARD || (token == STATEMENT && last == OPENED) ||
+		       (last == '.' && (before == OWNER || before == '"')) ||
+		       (last == '.' && before == GLOBAL && token == OWNER);
+	if (token == '(')
+		return last == CALLABLE || (last == TYPE && (before == OPENED || before == '('));
+	if (token == '"')
+		return last == CALLABLE || (last == '*' && before == NUMBER);
+	return token == '`' && last == OPENED;
+}
+
+/* Probes that are the whole of an expression: {{config}}, {{.}}, {{8-1}}. */
+static __always_inline bool is_probe(const struct tfw_waf_template *t)
+{
+	u8 token = t->recent, last = t->recent >> 8, before = t->recent >> 16;
+
+	if (last == OPENED)
+		return t->depth > 1 && (token == GLOBAL || token == CALLABLE || token == '.');
+	return t->recent >> 24 == OPENED && before == NUMBER && token == NUMBER && !t->lone &&
+	       (last == '-' || last == '/' || last == '=');
+}
+
+/* Takes one token. Returns where it ends, or NULL if it closes an expression that runs. */
+static __always_inline const u8 *read_inside(struct tfw_waf_template *t, const u8 *p,
+					     const u8 *end)
+{
+	const u8 *next = p + 1;
+	u8 token = *p;
+
+	if (token <= ' ')
+		return next;
+	if (!tfw_waf_marks[token]) {
+		next = skip_word(next, end);
+		token = kind_of(p, next - p);
+	} else if (token == t->closing) {
+		if (t->runs || is_probe(t))
+			return NULL;
+		t->depth -= !t->quote;
+	} else if (token == '"' || token == '\'') {
+		t->quote = t->quote == token ? 0 : t->quote ?: token;
+		token = '"';
+	} else if (token == t->opening && !t->quote) {
+		t->depth++;
+		t->lone = false;
+		if ((u8)t->recent == OPENED)
+			return next;
+	} else if ((token == '%' || token == '=') && (u8)t->recent == OPENED) {
+		return next;
+	} else if (token == '%' && next < end && *next == t->closing) {
+		t->depth++;
+		if (is_probe(t))
+			return NULL;
+		t->depth--;
+	}
+	t->recent = t->recent << 8 | token;
+	t->runs |= completes(t->recent);
+	return next;
+}
+
+static __always_inline void open_expression(struct tfw_waf_template *t, u32 start, u8 opening,
+					    u8 closing, bool lone)
+{
+	*t = (struct tfw_waf_template){
+		.start = start, .depth = 1, .recent = OPENED,
+		.opening = opening, .closing = closing, .lone = lone,
+	};
+}
+
+/* One brace opens JSON, GraphQL and a set too: Smarty's must start as its own do. */
+static bool is_smarty(const u8 *p, const u8 *end)
+{
+	const u8 *word = p + (*p == '$'), *after = skip_word(word, end);
+	u8 kind;
+
+	if (after == word || after == end)
+		return false;
+	kind = kind_of(word, after - word);
+	return (kind == NUMBER && *after == '*') || kind == INNARD || kind == STATEMENT ||
+	       (kind == CALLABLE && *after == '(') || (kind == DIRECTIVE && *after == ' ');
+}
+
+/* FreeMarker's <#assign, Velocity's #set($ and server-side includes; @p is past the '#'. */
+static bool is_directive(const u8 *data, const u8 *p, const u8 *end)
+{
+	const u8 *after = skip_word(p, end);
+	u8 kind;
+
+	if (after == p || end - after < 3)
+		return false;
+	kind = kind_of(p, after - p);
+	if (kind != DIRECTIVE && kind != CALLABLE)
+		return false;
+	if (p - data >= 2 && (p[-2] == '<' || p[-2] == '['))
+		return *after == ' ';
+	if (p - data >= 5 && !memcmp(p - 5, "<!--", 4))
+		return true;
+	after += *after == ' ';
+	return after[0] == '(' && (after[1] == '$' || after[1] == '"' || after[1] == '\'' ||
+				   (after[1] == ' ' && end - after > 2 && after[2] == '$'));
+}
+
+#define OPENERS		(TFW_MARK('{') | TFW_MARK('<') | TFW_MARK('#') | TFW_MARK('@'))
+#define SIGILS		(TFW_MARK('$') | TFW_MARK('#') | TFW_MARK('*') | TFW_MARK('%') | \
+			 TFW_MARK('@') | TFW_MARK('~'))
+
+/* Like read_inside(), for a byte that may open an expression, and is not the last. */
+static const u8 *read_opener(struct tfw_waf_template *t, const u8 *data, const u8 *p,
+			     const u8 *end)
+{
+	u32 at = p - data;
+
+	t->start = at;
+	if (*p == '{') {
+		if (at && tfw_waf_marks[p[-1]] & SIGILS)
+			open_expression(t, at - 1, '{', '}', false);
+		else if (p[1] == '{' || p[1] == '%' || is_smarty(p + 1, end))
+			open_expression(t, at, '{', '}', p[1] != '%');
+	} else if (*p == '<') {
+		if (p[1] != '%' && (p[1] != '?' || end - p < 3 || (p[2] | 0x20) == 'x'))
+			return p + 1;
+		open_expression(t, at, '<', '>', false);
+		return p + 2;
+	} else if (*p == '#') {
+		return is_directive(data, p + 1, end) ? NULL : p + 1;
+	} else if (p[1] == '(') {
+		open_expression(t, at, '(', ')', false);
+		return p + 2;
+	} else if (end - p > 8 && !memcmp(p, "@System.", 8)) {
+		open_expression(t, at, '(', ')', false);
+	}
+	return p + 1;
+}
+
+int tfw_waf_scan_template(struct tfw_waf_template *t, const struct tfw_waf_value *value,
+			  u32 until)
+{
+	const u8 *data = value->data, *end = data + value->len, *p = data + t->at;
+
+	while (p < data + until) {
+		if (t->depth)
+			p = read_inside(t, p, end);
+		else if (tfw_waf_marks[*p] & OPENERS && end - p > 1)
+			p = read_opener(t, data, p, end);
+		else
+			p++;
+		if (!p)
+			return t->start;
+	}
+	t->at = p - data;
+	return TFW_WAF_CLEAN;
+}

@@ -122,7 +122,7 @@ static noinline enum shape first_shape(const struct tfw_waf_value *value, const 
 {
 	struct tfw_str line = tfw_trim(tfw_str(value->data, end - (const char *)value->data));
 	const u64 endings = TFW_MARK(',') | TFW_MARK(':') | TFW_MARK('!') | TFW_MARK('-') |
-			    TFW_MARK('{') | TFW_MARK(';') | TFW_MARK('\\') | TFW_MARK('>');
+			    TFW_MARK('{') | TFW_MARK(';') | TFW_MARK('\\');
 	u64 marks;
 
 	if (value->is_name || value->place == TFW_WAF_IN_PATH ||
@@ -131,10 +131,11 @@ static noinline enum shape first_shape(const struct tfw_waf_value *value, const 
 		return SINGLE;
 	if (!line.len)
 		return TOKEN;
-	if (tfw_waf_marks[(u8)line.data[line.len - 1]] & endings)
+	if (tfw_waf_marks[(u8)line.data[line.len - 1]] & endings ||
+	    (line.data[0] == '<' && line.data[line.len - 1] == '>'))
 		return TEXT;
 	marks = marks_of_line(line.data, line.data + line.len);
-	if (marks & TFW_MARK(' '))
+	if (marks & (TFW_MARK(' ') | TFW_MARK_CONTROL))
 		return shape_of_words(line, marks);
 	if (marks & (TFW_MARK('/') | TFW_MARK('@') | TFW_MARK('=')) ||
 	    tfw_is_digit(line.data[0]) || (u8)(line.data[0] - 'a') < 26)

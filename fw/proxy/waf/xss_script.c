@@ -131,7 +131,7 @@ static const struct tfw_words words[] = {
 	/* What shows that a script has run, or runs whatever it is given. */
 	{ PROBE, "alert confirm prompt eval" },
 	/* What runs or loads a string. */
-	{ SINK, "function constructor settimeout setinterval execscript fetch import print" },
+	{ SINK, "function constructor settimeout setinterval execscript fetch import" },
 	{ SINK, "importscripts getscript globaleval msgbox" },
 	{ GLOBAL, "window document top self parent frames globalthis location navigator" },
 	/* Sinks that belong to one of those. */
@@ -198,7 +198,11 @@ static bool has_argument(const struct tfw_waf_value *value, u32 at, u8 kind)
 	c = tfw_xss_peek(value, at);
 	if (kind == PROBE && (c == '(' || c == '.'))
 		return true;
-	return kind_of(value, first, at) == GLOBAL || tfw_xss_has(value, first, TFW_STR("origin)"));
+	if (kind == PROBE && (tfw_xss_has(value, first, TFW_STR("origin)")) ||
+			      tfw_xss_has(value, first, TFW_STR("null,")) ||
+			      tfw_xss_has(value, first - 5, TFW_STR("eval(name)"))))
+		return true;
+	return kind_of(value, first, at) == GLOBAL;
 }
 
 /* The kind of the sink that @path names, or 0. */
@@ -212,7 +216,7 @@ static u8 sink_of(const struct tfw_waf_value *value, const struct path *path, u8
 		return kind == PROBE || kind == SINK ? kind : 0;
 	if (root == GLOBAL && kind >= PROBE)
 		return kind == PROBE ? PROBE : SINK;
-	return 0;
+	return kind == SINK && tfw_xss_has(value, path->name, TFW_STR("constructor")) ? SINK : 0;
 }
 
 static bool is_bare(const struct tfw_xss_script *script)
@@ -231,32 +235,46 @@ static bool is_indirect_probe(const struct tfw_waf_value *value, u32 at)
 	       (value->data[0] == '[' && tfw_xss_has(value, at, TFW_STR("(alert)")));
 }
 
+/* Markdown and passwords have backticks too, so a template must look like an argument. */
+static bool is_tag(const struct tfw_xss_script *script, const struct tfw_waf_value *value, u32 at,
+		   u8 sink)
+{
+	if (script->origins & TFW_XSS_CODE || (sink && !(script->reopened & TEMPLATE)))
+		return true;
+	return (sink || !(script->reopened & TEMPLATE)) &&
+	       tfw_xss_peek(value, tfw_xss_skip(value, at + 1, TFW_XSS_WORD)) == '`';
+}
+
+/* Prose has a quote or a space before a bracket, and Markdown a URL in it. */
+static bool is_aside(const struct tfw_xss_script *script, const struct tfw_waf_value *value,
+		     const struct path *path, u32 at)
+{
+	return tfw_xss_is(tfw_xss_peek(value, path->end - 1), TFW_XSS_ANY_QUOTE) ||
+	       (path->end != at && path->start == path->name && !script->reopened) ||
+	       tfw_xss_has(value, at, TFW_STR("(https:")) ||
+	       tfw_xss_has(value, at, TFW_STR("(http:"));
+}
+
 /* These return whether the readings have done enough to be refused on the spot. */
 static bool call(struct tfw_xss_script *script, const struct tfw_waf_value *value, u32 at)
 {
 	struct path path = path_before(value, at);
 	u8 kind = kind_of(value, path.name, path.end), sink = sink_of(value, &path, kind);
-	bool tight = path.end == at, tagged = value->data[at] == '`';
+	bool tight = path.end == at;
 
 	if (kind == CLAUSE)
 		script->has_clause = true;
-	if (!tagged && !(value->marks & TFW_MARK(')')))
-		return false;
-	/* Markdown puts words between backticks. */
-	if (tagged && (sink != PROBE || !tight) && script->reopened & TEMPLATE)
+	if (value->data[at] == '`' ? !is_tag(script, value, at, sink) :
+				     !(value->marks & TFW_MARK(')')))
 		return false;
 	if (is_bare(script)) {
 		if (tight && (sink ? has_argument(value, at, sink) : is_indirect_probe(value, at)))
 			script->acts = true;
 		return script->acts && script->origins & TFW_XSS_HOLE;
 	}
-	if (sink && (tagged ? tight && has_argument(value, at, sink) &&
-			      tfw_xss_peek(value, at + 1) > ' ' :
-			      tight || has_argument(value, at, sink)))
+	if (sink && ((tight && sink == PROBE) || has_argument(value, at, sink)))
 		return true;
-	/* Prose has a space before a bracket, and a URL in it. */
-	if ((!tight && path.start == path.name && !script->reopened) ||
-	    tfw_xss_has(value, at, TFW_STR("(https:")) || tfw_xss_has(value, at, TFW_STR("(http:")))
+	if (is_aside(script, value, &path, at))
 		return false;
 	script->acts = true;
 	return script->origins & TFW_XSS_CODE;
@@ -268,29 +286,39 @@ static bool may_precede_target(u8 c)
 	       c != '!' && c != '^' && c != '~';
 }
 
+static bool is_assignment(const struct tfw_waf_value *value, const struct path *path, u8 next)
+{
+	u8 first = tfw_xss_peek(value, path->start), last = tfw_xss_peek(value, path->end - 1);
+	u32 before = tfw_xss_back(value, path->start, TFW_XSS_SPACE);
+
+	if (!tfw_xss_is(next, TFW_XSS_WORD | TFW_XSS_ANY_QUOTE | TFW_XSS_SLASH) && next != '(' &&
+	    next != '[')
+		return false;
+	if (path->name == path->end)
+		return last == ']' || last == ')' || last == '/';
+	return !tfw_is_digit(first) && may_precede_target(tfw_xss_peek(value, before - 1));
+}
+
 static bool assignment(struct tfw_xss_script *script, const struct tfw_waf_value *value, u32 at)
 {
+	u8 next = tfw_xss_peek(value, tfw_xss_skip(value, at + 1, TFW_XSS_SPACE)), kind;
+	bool of_string = tfw_xss_is(next, TFW_XSS_ANY_QUOTE), to_member;
 	struct path path = path_before(value, at);
-	u8 next = tfw_xss_peek(value, at + 1), kind;
 
-	if (next == '=' || next == '>' || tfw_xss_is(tfw_xss_peek(value, path.end - 1),
-						     TFW_XSS_ANY_QUOTE))
-		return false;
-	if (!may_precede_target(tfw_xss_peek(value,
-					     tfw_xss_back(value, path.start, TFW_XSS_SPACE) - 1)))
+	if (!is_assignment(value, &path, next))
 		return false;
 	kind = kind_of(value, path.name, path.end);
+	to_member = path.start != path.name;
 	if (is_bare(script)) {
-		next = tfw_xss_peek(value, tfw_xss_skip(value, at + 1, TFW_XSS_SPACE));
-		if (sink_of(value, &path, kind) && path.start != path.name &&
-		    tfw_xss_is(next, TFW_XSS_ANY_QUOTE))
+		if (of_string && to_member && sink_of(value, &path, kind))
 			script->acts = true;
 		return false;
 	}
-	script->acts = true;
+	/* A variable that is only given a string does nothing, and "name=" is often quoted. */
+	if (to_member || !of_string || path.name == path.end)
+		script->acts = true;
 	return script->origins & TFW_XSS_CODE || root_of(value, &path) == GLOBAL ||
-	       (kind == GLOBAL && tfw_xss_is(next, TFW_XSS_ANY_QUOTE)) ||
-	       tfw_xss_has(value, path.name, TFW_STR("onerror="));
+	       (kind == GLOBAL && of_string) || tfw_xss_has(value, path.name, TFW_STR("onerror="));
 }
 
 /* The states after the operand that starts at @at, right behind another. */
@@ -387,7 +415,9 @@ static bool may_open(const struct tfw_waf_value *value, u32 end)
 
 	if (!(value->marks & TFW_XSS_CALLS))
 		return next == '.' && value->marks & TFW_XSS_QUOTES;
-	return !end || next == '(' || next == '`' || next == '.' || next == '[' || next == ';' ||
+	if (!end)
+		return !tfw_xss_is(next, TFW_XSS_ANY_QUOTE);
+	return next == '(' || next == '`' || next == '.' || next == '[' || next == ';' ||
 	       next == '=' || tfw_xss_has(value, 0, TFW_STR("new "));
 }
 
@@ -403,11 +433,14 @@ void tfw_xss_script_open(struct tfw_xss_script *script, const struct tfw_waf_val
 /* After a string it must mend the quote that the page still has to come, or hide it. */
 int tfw_xss_script_end(const struct tfw_xss_script *script, const struct tfw_waf_value *value)
 {
-	u32 endings = LINE_COMMENT | COMMENT | script->reopened;
+	u32 endings = LINE_COMMENT | COMMENT | (script->reopened & ~TEMPLATE);
+	u8 last = value->data[value->len - 1], before = value->data[value->len - 2];
 
 	if (is_bare(script))
-		endings |= VALUE | OPERAND;
-	else if (value->data[value->len - 1] == ';')
+		endings |= CODE;
+	else if (last == ';')
 		endings |= OPERAND;
+	else if (last == '`' && before != ')' && !tfw_xss_is(before, TFW_XSS_WORD))
+		endings |= script->reopened;
 	return script->acts && script->states & endings ? script->start : TFW_WAF_CLEAN;
 }

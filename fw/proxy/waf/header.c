@@ -104,17 +104,22 @@ static u64 marks_of_line(const char *p, const char *end)
 	return marks;
 }
 
-static enum shape shape_of_words(struct tfw_str line, u64 marks)
+static enum shape shape_of_line(const char *line, const char *end)
 {
-	const char *end = line.data + line.len, *version = end - sizeof(" HTTP/1.1") + 1;
+	const u32 version = sizeof(" HTTP/1.1") - 1;
+	u64 marks;
 
 	/* With a method it is a request that someone quotes, and without one it ends ours. */
-	if (line.len >= sizeof(" HTTP/1.1") && starts(version, end, TFW_STR(" http/1.")))
-		return marks_of_line(line.data, version) & TFW_MARK(' ') ? TEXT : TOKEN;
-	if (marks & TFW_MARK(':') || end[-1] == '.' || end[-1] == '?' ||
-	    starts(line.data, end, TFW_STR("http/")))
-		return TEXT;
-	return PHRASE;
+	if (end - line > version && starts(end - version, end, TFW_STR(" http/1.")))
+		return marks_of_line(line, end - version) & TFW_MARK(' ') ? TEXT : TOKEN;
+	marks = marks_of_line(line, end);
+	if (marks & (TFW_MARK(' ') | TFW_MARK_CONTROL))
+		return marks & TFW_MARK(':') || end[-1] == '.' || end[-1] == '?' ||
+		       starts(line, end, TFW_STR("http/")) ? TEXT : PHRASE;
+	if (marks & (TFW_MARK('/') | TFW_MARK('@') | TFW_MARK('=')) || tfw_is_digit(*line) ||
+	    (u8)(*line - 'a') < 26)
+		return TOKEN;
+	return WORD;
 }
 
 /* The shape of a value whose first line ends at @end. */
@@ -123,7 +128,6 @@ static noinline enum shape first_shape(const struct tfw_waf_value *value, const 
 	struct tfw_str line = tfw_trim(tfw_str(value->data, end - (const char *)value->data));
 	const u64 endings = TFW_MARK(',') | TFW_MARK(':') | TFW_MARK('!') | TFW_MARK('-') |
 			    TFW_MARK('{') | TFW_MARK(';') | TFW_MARK('\\');
-	u64 marks;
 
 	if (value->is_name || value->place == TFW_WAF_IN_PATH ||
 	    value->place == TFW_WAF_IN_COOKIE || value->place == TFW_WAF_IN_FIELD ||
@@ -134,13 +138,7 @@ static noinline enum shape first_shape(const struct tfw_waf_value *value, const 
 	if (tfw_waf_marks[(u8)line.data[line.len - 1]] & endings ||
 	    (line.data[0] == '<' && line.data[line.len - 1] == '>'))
 		return TEXT;
-	marks = marks_of_line(line.data, line.data + line.len);
-	if (marks & (TFW_MARK(' ') | TFW_MARK_CONTROL))
-		return shape_of_words(line, marks);
-	if (marks & (TFW_MARK('/') | TFW_MARK('@') | TFW_MARK('=')) ||
-	    tfw_is_digit(line.data[0]) || (u8)(line.data[0] - 'a') < 26)
-		return TOKEN;
-	return WORD;
+	return shape_of_line(line.data, line.data + line.len);
 }
 
 static enum field field_of(const char *name, const char *end)
@@ -191,7 +189,8 @@ static noinline bool is_field(const struct tfw_waf_value *value, enum shape shap
 static noinline bool is_start_line(const char *line, const char *p, const char *end)
 {
 	if (*p == '/')
-		return starts(line, end, TFW_STR("http/1.")) || starts(line, end, TFW_STR("http/2 "));
+		return starts(line, end, TFW_STR("http/1.")) ||
+		       starts(line, end, TFW_STR("http/2 "));
 	if (starts(line, end, TFW_STR("rcpt to:")) || starts(line, end, TFW_STR("mail from:")))
 		return true;
 	for (p++; p < end && (u8)*p > ' '; p++)
@@ -212,24 +211,56 @@ static bool is_body(enum shape shape, const char *line, const char *end)
 	if (shape == SINGLE)
 		return true;
 	if (*line == '<')
-		return (shape == TOKEN || (shape == WORD && has_cr)) && !starts(line, end, TFW_STR("<3"));
+		return (shape == TOKEN || (shape == WORD && has_cr)) &&
+		       !starts(line, end, TFW_STR("<3"));
 	p = tfw_skip(&in_name, line, end);
-	return shape <= PHRASE && p < end && (*p == ' ' || *p == '/') && is_start_line(line, p, end);
+	return shape <= PHRASE && p < end && (*p == ' ' || *p == '/') &&
+	       is_start_line(line, p, end);
 }
 
-/* In text only the fields that nobody types are left to look for. */
-static __always_inline bool may_matter_in_text(const char *line, const char *end)
+/*
+ * In text only a blank line and the fields that nobody types are left to look for. Returns
+ * the break before one, or @stop.
+ */
+static noinline const char *skip_text(const char *p, const char *stop, const char *end)
 {
-	return end - line > 4 && (starts(line, end, TFW_STR("set-")) ||
-				  starts(line, end, TFW_STR("bcc:")));
+	const char *last = end - min_t(size_t, end - p, sizeof("bcc:") - 1);
+
+	if (last > stop)
+		last = stop;
+	for (; p < last; p++) {
+		u32 word;
+
+		if (likely(in_line.has[(u8)*p]))
+			continue;
+		if ((u8)*p == TFW_HEADER_WIDE_LF) {
+			if ((u8)p[-1] == 0x98 || (u8)p[-1] == 0xc4)
+				return p;
+			continue;
+		}
+		word = get_unaligned_le32(p + 1) | 0x20202020;
+		if ((word == get_unaligned_le32("set-") &&
+		     starts(p + 5, end, TFW_STR("cookie"))) ||
+		    word == get_unaligned_le32("bcc:") ||
+		    ((u8)p[1] <= '\r' && (p[1] == '\r' || p[1] == *p)))
+			return p;
+	}
+	return stop;
 }
 
-static bool is_injected(struct tfw_waf_header *header, const struct tfw_waf_value *value,
+static noinline bool is_injected(struct tfw_waf_header *header, const struct tfw_waf_value *value,
 			const char *line, const char *end)
 {
 	const char *name = header->shape <= TOKEN ? skip_blanks(line, end) : line;
 	const char *p = tfw_skip(&in_name, name, end), *colon = skip_blanks(p, end);
 
+	/* A crowd of short fields is padding, unless it is a list under a heading. */
+	if (++header->nr_looks > 8 + (line - (const char *)value->data) / 32) {
+		if (header->shape <= TOKEN || starts(name, end, TFW_STR("bcc:")) ||
+		    starts(name, end, TFW_STR("set-cookie")))
+			return true;
+		header->shape = TEXT;
+	}
 	if (p != name && colon < end) {
 		if (*colon == ':')
 			return is_field(value, header->shape, name, p);
@@ -251,7 +282,10 @@ int tfw_waf_scan_header(struct tfw_waf_header *header, const struct tfw_waf_valu
 
 	if (header->in_body)
 		return TFW_WAF_CLEAN;
-	for (; p < stop && (p = tfw_skip(&in_line, p, stop)) < stop; p = line) {
+	for (; p < stop; p = line) {
+		p = header->shape == TEXT ? skip_text(p, stop, end) : tfw_skip(&in_line, p, stop);
+		if (p == stop)
+			break;
 		line = p + 1;
 		if (*p == '\r' && line < end && *line == '\n')
 			line++;
@@ -268,8 +302,6 @@ int tfw_waf_scan_header(struct tfw_waf_header *header, const struct tfw_waf_valu
 			header->in_body = true;
 			return is_body(header->shape, line, end) ? p - data : TFW_WAF_CLEAN;
 		}
-		if (header->shape == TEXT && !may_matter_in_text(line, end))
-			continue;
 		if (is_injected(header, value, line, end))
 			return p - data;
 	}

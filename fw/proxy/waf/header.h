@@ -13,6 +13,7 @@
 
 struct tfw_waf_header {
 	u32 at;
+	u32 nr_looks;	/* at lines that may be fields */
 	u8 shape;	/* of the lines so far; 0 in the first */
 	bool in_body;
 };

@@ -12,7 +12,7 @@
 struct tfw_xss_script {
 	u32 at;
 	u32 start;		/* of the oldest reading */
-	u32 nr_steps;		/* calls, assignments and keywords, in all readings */
+	u32 nr_looks;		/* at calls, assignments and keywords, in all readings */
 	u16 states;
 	u16 reopened;		/* the states of the strings that the value has left */
 	u8 origins;
@@ -32,9 +32,11 @@ struct tfw_xss_tags {
 struct tfw_waf_xss {
 	u32 at;
 	u16 stops;		/* the kinds of bytes that are worth a look */
+	u16 escaped;		/* the kinds of quotes seen after a backslash */
 	bool started;
 	bool has_script;
 	u32 script_at;
+	u32 nr_looks;		/* at active elements, handlers and schemes */
 	struct tfw_xss_tags tags;
 	struct tfw_xss_script script;
 	struct tfw_xss_script bare;	/* apart, lest it be judged as strictly */
@@ -46,6 +48,20 @@ struct tfw_waf_xss {
 
 void tfw_waf_xss_init(void);
 
+#define TFW_XSS_BIT(letter)	BIT((letter) % 32)
+
+/* Whether two bytes may start a scheme that runs, or the name of a global object. */
+static inline bool tfw_xss_may_lead(const u8 *data)
+{
+	const u32 first = TFW_XSS_BIT('d') | TFW_XSS_BIT('j') | TFW_XSS_BIT('l') |
+			  TFW_XSS_BIT('v') | TFW_XSS_BIT('w');
+	const u32 second = TFW_XSS_BIT('a') | TFW_XSS_BIT('b') | TFW_XSS_BIT('i') |
+			   TFW_XSS_BIT('o');
+
+	return data[0] <= ' ' ||
+	       (TFW_XSS_BIT(data[0]) & first && (data[1] < ' ' || TFW_XSS_BIT(data[1]) & second));
+}
+
 static inline bool tfw_waf_may_be_xss(const struct tfw_waf_value *value)
 {
 	u64 marks = value->marks;
@@ -55,10 +71,7 @@ static inline bool tfw_waf_may_be_xss(const struct tfw_waf_value *value)
 	if (marks & TFW_MARK('=') && marks & (TFW_XSS_QUOTES | TFW_XSS_SPACES))
 		return true;
 	/* What is left is a URL from the first byte on, or an assignment to "location". */
-	return marks & (TFW_MARK(':') | TFW_MARK('=')) &&
-	       (value->data[0] <= ' ' ||
-		BIT(value->data[0] % 32) & (BIT('d' % 32) | BIT('j' % 32) | BIT('l' % 32) |
-					    BIT('v' % 32) | BIT('w' % 32)));
+	return marks & (TFW_MARK(':') | TFW_MARK('=')) && tfw_xss_may_lead(value->data);
 }
 
 int tfw_waf_scan_xss(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 until);

@@ -4,7 +4,7 @@
 #include "fw/proxy/waf/xss_machine.h"
 #include "fw/proxy/waf/xss_parts.h"
 
-enum { OTHER, LETTER, SPACE, SLASH, EQUALS, GREATER, APOSTROPHE, QUOTE, NR_CLASSES };
+enum { OTHER, LETTER, SPACE, SLASH, EQUALS, LESS, GREATER, APOSTROPHE, QUOTE, NR_CLASSES };
 
 static const char *const classes[NR_CLASSES] = {
 	[OTHER]		= "",
@@ -12,6 +12,7 @@ static const char *const classes[NR_CLASSES] = {
 	[SPACE]		= " \t\n\v\f\r",
 	[SLASH]		= "/",
 	[EQUALS]	= "=",
+	[LESS]		= "<",
 	[GREATER]	= ">",
 	[APOSTROPHE]	= "'",
 	[QUOTE]		= "\"",
@@ -89,33 +90,47 @@ static const struct tfw_words attribute_words[] = {
 	{}
 };
 
-static struct tfw_xss_moves moves[NR_CLASSES] __read_mostly;
-static struct tfw_xss_machine tokeniser __read_mostly;
+#define NR_SETS		(DOUBLE_QUOTED * 2)
+
+/* So few states fit one table. The one for a value's own tags also opens them. */
+static struct sets {
+	u16 own[NR_SETS], page[NR_SETS];
+} sets[NR_CLASSES] __read_mostly;
+static const struct sets *after[256] __read_mostly;
 static struct tfw_lexicon elements __read_mostly, attributes __read_mostly;
 
 void tfw_xss_html_init(void)
 {
 	const struct tfw_xss_grammar grammar = { classes, NR_CLASSES, rules };
+	u32 class, i;
 
-	tfw_xss_machine_build(&tokeniser, moves, &grammar);
+	for (class = 0; class < NR_CLASSES; class++) {
+		for (i = 0; i < NR_SETS; i++) {
+			sets[class].page[i] = tfw_xss_follow(&grammar, i, class);
+			sets[class].own[i] = sets[class].page[i] | (class == LESS ? TAG_OPEN : 0);
+		}
+	}
+	for (i = 0; i < ARRAY_SIZE(after); i++)
+		after[i] = &sets[tfw_xss_class_of(&grammar, i)];
 	tfw_lexicon_build(&elements, element_words);
 	tfw_lexicon_build(&attributes, attribute_words);
 }
 
 static void catch_up(struct tfw_xss_tags *tags, const u8 *data, u32 until)
 {
-	u32 own = tags->own, page = tags->page;
-	size_t at = tags->at;
+	size_t at = tags->at, own = tags->own, page = tags->page;
 
 	if (!at)
 		page = BARE_VALUE | SINGLE_QUOTED | DOUBLE_QUOTED;
-	for (; at < until; at++) {
-		page = tfw_xss_step(&tokeniser, page, data[at]);
-		own = tfw_xss_step(&tokeniser, own, data[at]);
-		if (!own)
+	for (; at < until && tags->elements; at++) {
+		page = after[data[at]]->page[page];
+		own = after[data[at]]->own[own];
+		if (own <= TAG_OPEN)
 			tags->elements = 0;
-		if (data[at] == '<')
-			own |= TAG_OPEN;
+	}
+	for (; at < until; at++) {
+		page = after[data[at]]->page[page];
+		own = after[data[at]]->own[own];
 	}
 	tags->at = at;
 	tags->own = own;
@@ -143,7 +158,7 @@ static noinline u8 element_with_nul(const struct tfw_waf_value *value, u32 at)
 	return len < sizeof("base") - 1 ? 0 : tfw_lexicon_find(&elements, name, len);
 }
 
-static u8 element_at(const struct tfw_waf_value *value, u32 at)
+static __always_inline u8 element_at(const struct tfw_waf_value *value, u32 at)
 {
 	u32 end = tfw_xss_skip(value, at, TFW_XSS_LETTER);
 
@@ -161,7 +176,8 @@ static u8 element_at(const struct tfw_waf_value *value, u32 at)
 }
 
 /* The value's script has acted, and what starts at @at hides the page's rest from it. */
-static int script_cut_off(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
+static noinline int script_cut_off(struct tfw_waf_xss *xss, const struct tfw_waf_value *value,
+				   u32 at)
 {
 	int found = tfw_xss_script_read(&xss->script, value, at);
 
@@ -188,7 +204,9 @@ int tfw_xss_tag_start(struct tfw_waf_xss *xss, const struct tfw_waf_value *value
 	kind = element_at(value, at + 1);
 	if (!kind)
 		return TFW_WAF_CLEAN;
-	catch_up(&xss->tags, value->data, at + 1);
+	if (tfw_xss_crowded(&xss->nr_looks, at))
+		return at;
+	catch_up(&xss->tags, value->data, at + 2);
 	xss->tags.elements |= kind;
 	if (kind == TFW_XSS_STYLE)
 		xss->stops |= TFW_XSS_AT;
@@ -205,8 +223,9 @@ static int script_body(struct tfw_waf_xss *xss, const struct tfw_waf_value *valu
 {
 	u32 tag = xss->script_at;
 
-	if (tfw_xss_peek(value, tag - 1) == '>' &&
-	    tfw_xss_is(tfw_xss_peek(value, tag - 2), TFW_XSS_ANY_QUOTE))
+	if (tfw_xss_crowded(&xss->nr_looks, at) ||
+	    (tfw_xss_peek(value, tag - 1) == '>' &&
+	     tfw_xss_is(tfw_xss_peek(value, tag - 2), TFW_XSS_ANY_QUOTE)))
 		return tag;
 	return tfw_xss_script_enter(&xss->script, value, at, TFW_XSS_CODE);
 }
@@ -227,12 +246,22 @@ static u32 attribute_value(const struct tfw_waf_value *value, u32 at)
 	return at + tfw_xss_is(tfw_xss_peek(value, at), TFW_XSS_ANY_QUOTE);
 }
 
+/* Prose about a tag leaves its URL out. */
+static bool is_ellipsis(const struct tfw_waf_value *value, u32 at)
+{
+	u8 closer = tfw_xss_is(value->data[at - 1], TFW_XSS_ANY_QUOTE) ? value->data[at - 1] : '>';
+
+	return tfw_xss_has(value, at, TFW_STR("...")) &&
+	       tfw_xss_peek(value, at + 3) == closer;
+}
+
 /* Whether the attribute makes one of the open @kinds of elements load or run something. */
 static bool activates(const struct tfw_waf_value *value, u32 at, u8 attribute, u8 kinds)
 {
 	switch (attribute) {
 	case URL:
-		return kinds & (TFW_XSS_SCRIPT | TFW_XSS_LOADER);
+		return kinds & (TFW_XSS_SCRIPT | TFW_XSS_LOADER) &&
+		       !is_ellipsis(value, attribute_value(value, at));
 	case RELATION:
 		at = attribute_value(value, at);
 		return kinds & TFW_XSS_LINK && (tfw_xss_has(value, at, TFW_STR("import")) ||
@@ -252,14 +281,14 @@ static bool activates(const struct tfw_waf_value *value, u32 at, u8 attribute, u
  * In a tag of the value's own an event is enough. Prose and settings also have words before
  * a '=', so in the page's tag it takes code, or quotes on both sides.
  */
-static int handler(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 name, u32 len,
-		   u32 at)
+static noinline int handler(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 name,
+			    u32 len, u32 at)
 {
 	bool known = tfw_lexicon_find(&attributes, value->data + name, min(len, EVENT_STEM + 0U));
 	bool own = xss->tags.own & NAME;
 	u32 code = attribute_value(value, at);
 
-	if (known && own)
+	if ((known && own) || tfw_xss_crowded(&xss->nr_looks, at))
 		return name;
 	if (known && tfw_xss_is(value->data[code - 1], TFW_XSS_ANY_QUOTE) &&
 	    tfw_xss_peek(value, tfw_xss_back(value, name, TFW_XSS_SPACE | TFW_XSS_SLASH) - 1) ==
@@ -287,29 +316,33 @@ static bool may_start_name(const struct tfw_waf_value *value, u32 name)
 	       tfw_xss_has(value, name - 5, TFW_STR("http-"));
 }
 
-int tfw_xss_attribute(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
+/* Judges the attribute whose name is from @name to @end, and whose '=' is at @at. */
+static noinline int judge_attribute(struct tfw_waf_xss *xss, const struct tfw_waf_value *value,
+				    u32 name, u32 end, u32 at)
 {
-	u32 end = name_end(value, at), name = tfw_xss_back(value, end, TFW_XSS_LETTER);
+	bool is_handler = tfw_xss_has(value, name, TFW_STR("on"));
 	struct tfw_xss_tags *tags = &xss->tags;
-	u32 len = end - name;
-	bool is_handler;
-	u8 kind = 0;
+	u8 kind = EVENT;
 
-	if (len < sizeof("src") - 1 || !may_start_name(value, name))
+	if (!is_handler)
+		kind = tfw_lexicon_find(&attributes, value->data + name, end - name);
+	if (!kind || !may_start_name(value, name))
 		return TFW_WAF_CLEAN;
-	is_handler = len >= sizeof("oncut") - 1 && tfw_xss_has(value, name, TFW_STR("on"));
-	if (!is_handler) {
-		if (len < sizeof("srcdoc") - 1 && !tags->elements)
-			return TFW_WAF_CLEAN;
-		kind = tfw_lexicon_find(&attributes, value->data + name, len);
-		if (!kind)
-			return TFW_WAF_CLEAN;
-	}
 	catch_up(tags, value->data, name + 1);
 	if (!(tags->own & NAME) &&
 	    ((name && !(tags->page & NAME)) || tfw_xss_skip(value, end, TFW_XSS_SPACE) != at))
 		return TFW_WAF_CLEAN;
 	if (is_handler)
-		return handler(xss, value, name, len, at);
+		return handler(xss, value, name, end - name, at);
 	return activates(value, at, kind, tags->elements) ? name : TFW_WAF_CLEAN;
+}
+
+int tfw_xss_attribute(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
+{
+	u32 end = name_end(value, at), name = tfw_xss_back(value, end, TFW_XSS_LETTER);
+	u32 shortest = xss->tags.elements ? sizeof("src") - 1 : sizeof("oncut") - 1;
+
+	if (end - name < shortest)
+		return TFW_WAF_CLEAN;
+	return judge_attribute(xss, value, name, end, at);
 }

@@ -1,37 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/waf/xss_machine.h"
 
-static u32 follow(const struct tfw_xss_rule *rule, u32 state, u32 class)
+u32 tfw_xss_class_of(const struct tfw_xss_grammar *grammar, u8 c)
 {
-	for (; rule->from; rule++)
-		if (rule->from & state && rule->classes & BIT(class))
-			return rule->to;
+	u32 class;
+
+	for (class = 1; c && class < grammar->nr_classes; class++)
+		if (strchr(grammar->classes[class], c))
+			return class;
 	return 0;
 }
 
-static void build_moves(struct tfw_xss_moves *moves, const struct tfw_xss_rule *rules, u32 class)
+u32 tfw_xss_follow(const struct tfw_xss_grammar *grammar, u32 states, u32 class)
 {
-	u32 set;
+	const struct tfw_xss_rule *rule;
+	u32 next = 0;
 
-	for (set = 1; set < 256; set++) {
-		u32 first = set & -set;
-
-		moves->low[set] = moves->low[set - first] | follow(rules, first, class);
-		moves->high[set] = moves->high[set - first] | follow(rules, first << 8, class);
+	for (rule = grammar->rules; rule->from; rule++) {
+		if (rule->from & states && rule->classes & BIT(class)) {
+			next |= rule->to;
+			states &= ~rule->from;
+		}
 	}
+	return next;
 }
 
 void tfw_xss_machine_build(struct tfw_xss_machine *machine, struct tfw_xss_moves *moves,
 			   const struct tfw_xss_grammar *grammar)
 {
-	const char *bytes;
-	u32 i;
+	u32 class, i;
 
-	for (i = 0; i < ARRAY_SIZE(machine->moves); i++)
-		machine->moves[i] = moves;
-	for (i = 0; i < grammar->nr_classes; i++) {
-		build_moves(&moves[i], grammar->rules, i);
-		for (bytes = grammar->classes[i]; *bytes; bytes++)
-			machine->moves[(u8)*bytes] = &moves[i];
+	for (class = 0; class < grammar->nr_classes; class++) {
+		for (i = 0; i < ARRAY_SIZE(moves->low); i++) {
+			moves[class].low[i] = tfw_xss_follow(grammar, i, class);
+			moves[class].high[i] = tfw_xss_follow(grammar, i << 8, class);
+		}
 	}
+	for (i = 0; i < ARRAY_SIZE(machine->moves); i++)
+		machine->moves[i] = &moves[tfw_xss_class_of(grammar, i)];
 }

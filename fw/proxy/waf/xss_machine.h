@@ -35,7 +35,11 @@ struct tfw_xss_grammar {
 	const struct tfw_xss_rule *rules;
 };
 
-/* @moves is zeroed, has an element for each class, and outlives @machine. */
+u32 tfw_xss_class_of(const struct tfw_xss_grammar *grammar, u8 c);
+/* What a byte of @class makes of @states. It is slow, and meant for building tables. */
+u32 tfw_xss_follow(const struct tfw_xss_grammar *grammar, u32 states, u32 class);
+
+/* @moves has an element for each class, and outlives @machine. */
 void tfw_xss_machine_build(struct tfw_xss_machine *machine, struct tfw_xss_moves *moves,
 			   const struct tfw_xss_grammar *grammar);
 

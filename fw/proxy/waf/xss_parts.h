@@ -23,6 +23,7 @@ enum {
 	TFW_XSS_WORD		= BIT(10),	/* of a name in a script */
 	TFW_XSS_SPACE		= BIT(11),	/* or a control character */
 	TFW_XSS_SLASH		= BIT(12),
+	TFW_XSS_CONTROL		= BIT(13),
 
 	TFW_XSS_ANY_QUOTE	= TFW_XSS_APOSTROPHE | TFW_XSS_QUOTE | TFW_XSS_BACKTICK,
 };
@@ -62,6 +63,15 @@ static __always_inline bool tfw_xss_has(const struct tfw_waf_value *value, u32 a
 {
 	return (u64)at + lower.len <= value->len &&
 	       tfw_mem_ieq((const char *)value->data + at, lower.data, lower.len);
+}
+
+/*
+ * Counts a costly look at the byte at @at. Text has little of what takes one, so a value
+ * that is crowded with it is a program, or is meant to waste time.
+ */
+static __always_inline bool tfw_xss_crowded(u32 *nr_looks, u32 at)
+{
+	return ++*nr_looks > 8 + at / 32;
 }
 
 /* Why a part of the value is read as a script. The weaker the reason, the more it must do. */
@@ -104,7 +114,7 @@ int tfw_xss_attribute(struct tfw_waf_xss *xss, const struct tfw_waf_value *value
 /* Whether @at is inside a tag that the value has opened. It never goes back. */
 bool tfw_xss_in_tag(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at);
 
-/* Judges the ':' at @at, as the end of a URL's scheme or of the name of a style's property. */
+/* Judges the ':' at @at, as the end of a URL's scheme or of a style's property. */
 int tfw_xss_colon(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at);
 
 #endif /* TFW_WAF_XSS_PARTS_H */

@@ -121,7 +121,7 @@ static const struct tfw_xss_rule rules[] = {
 	{}
 };
 
-enum { PREFIX = 1, INFIX, CLAUSE, PROBE, SINK, GLOBAL, PROPERTY };
+enum { PREFIX = 1, INFIX, CLAUSE, PROBE, SINK, LOADER, GLOBAL, PROPERTY };
 
 static const struct tfw_words words[] = {
 	{ PREFIX, "new void typeof delete throw return var let const await async yield else do" },
@@ -130,18 +130,15 @@ static const struct tfw_words words[] = {
 	{ CLAUSE, "if for while with" },
 	/* What shows that a script has run, or runs whatever it is given. */
 	{ PROBE, "alert confirm prompt eval" },
-	/* What runs or loads a string. */
-	{ SINK, "function constructor settimeout setinterval execscript fetch import" },
-	{ SINK, "importscripts getscript globaleval msgbox" },
+	/* What runs a string, and what loads a URL. */
+	{ SINK, "function constructor settimeout setinterval execscript globaleval msgbox" },
+	{ LOADER, "fetch import importscripts getscript" },
 	{ GLOBAL, "window document top self parent frames globalthis location navigator" },
 	/* Sinks that belong to one of those. */
 	{ PROPERTY, "write writeln open href assign replace cookie domain innerhtml outerhtml" },
 	{ PROPERTY, "sendbeacon" },
 	{}
 };
-
-/* So many steps without a syntax error are a program, whatever it does. */
-#define MAX_STEPS	32
 
 static struct tfw_xss_moves moves[NR_CLASSES] __read_mostly;
 static struct tfw_xss_machine tokeniser __read_mostly;
@@ -184,12 +181,20 @@ static u8 root_of(const struct tfw_waf_value *value, const struct path *path)
 	return kind_of(value, path->start, tfw_xss_skip(value, path->start, TFW_XSS_WORD));
 }
 
+static bool is_absolute(const struct tfw_waf_value *value, u32 url)
+{
+	return tfw_xss_has(value, url, TFW_STR("/")) || tfw_xss_has(value, url, TFW_STR("http")) ||
+	       tfw_xss_has(value, url, TFW_STR("data:"));
+}
+
 /* Whether the call at @at has what prose about a function lacks: something to work on. */
 static bool has_argument(const struct tfw_waf_value *value, u32 at, u8 kind)
 {
 	u32 first = tfw_xss_skip(value, at + 1, TFW_XSS_SPACE);
 	u8 c = tfw_xss_peek(value, first);
 
+	if (kind == LOADER && tfw_xss_is(c, TFW_XSS_ANY_QUOTE))
+		return is_absolute(value, first + 1);
 	if (value->data[at] == '`' || tfw_xss_is(c, TFW_XSS_ANY_QUOTE))
 		return true;
 	if (kind == PROBE && !tfw_xss_is(c, TFW_XSS_LETTER))
@@ -210,10 +215,10 @@ static u8 sink_of(const struct tfw_waf_value *value, const struct path *path, u8
 {
 	u8 root = root_of(value, path);
 
-	if (root == PROBE || root == SINK)
+	if (root >= PROBE && root < GLOBAL)
 		return root;
 	if (path->start == path->name)
-		return kind == PROBE || kind == SINK ? kind : 0;
+		return kind >= PROBE && kind < GLOBAL ? kind : 0;
 	if (root == GLOBAL && kind >= PROBE)
 		return kind == PROBE ? PROBE : SINK;
 	return kind == SINK && tfw_xss_has(value, path->name, TFW_STR("constructor")) ? SINK : 0;
@@ -336,16 +341,19 @@ static u32 adjoin(const struct tfw_xss_script *script, const struct tfw_waf_valu
 }
 
 /* Acts on the signals that the byte at @at has raised. Returns whether to refuse. */
-static noinline bool signal(struct tfw_xss_script *script, const struct tfw_waf_value *value,
-			    u32 at, u32 signals)
+static noinline bool heed(struct tfw_xss_script *script, const struct tfw_waf_value *value,
+			  u32 at, u32 signals)
 {
 	script->states = signals;
 	if (signals & ADJOINS)
 		script->states |= adjoin(script, value, at);
 	if (!script->states)
 		return false;
-	if (++script->nr_steps > MAX_STEPS && !is_bare(script))
-		return true;
+	if (tfw_xss_crowded(&script->nr_looks, at)) {
+		script->states = 0;
+		/* A list of options in Markdown is a chain of templates. */
+		return script->acts || (!is_bare(script) && value->data[at] != '`');
+	}
 	if (signals & CALLS)
 		return call(script, value, at);
 	return signals & ASSIGNS && assignment(script, value, at);
@@ -360,11 +368,15 @@ int tfw_xss_script_read(struct tfw_xss_script *script, const struct tfw_waf_valu
 
 	if (script->refused)
 		return script->start;
-	for (; states && at < until; at++) {
+	if (!states)
+		return TFW_WAF_CLEAN;
+	for (; at < until; at++) {
 		states = tfw_xss_step(&tokeniser, states, data[at]);
-		if (likely(states <= TFW_XSS_STATES))
+		if (likely(states - 1 < TFW_XSS_STATES))
 			continue;
-		if (signal(script, value, at, states)) {
+		if (!states)
+			break;
+		if (heed(script, value, at, states)) {
 			script->refused = true;
 			script->at = at;
 			return script->start;
@@ -387,7 +399,7 @@ static int add_reading(struct tfw_xss_script *script, const struct tfw_waf_value
 		*script = (struct tfw_xss_script){
 			.at = at,
 			.start = at - (state == VALUE),
-			.nr_steps = script->nr_steps,
+			.nr_looks = script->nr_looks,
 		};
 	script->states |= state;
 	script->origins |= origin;
@@ -437,7 +449,7 @@ int tfw_xss_script_end(const struct tfw_xss_script *script, const struct tfw_waf
 	u8 last = value->data[value->len - 1], before = value->data[value->len - 2];
 
 	if (is_bare(script))
-		endings |= CODE;
+		endings |= value->marks & TFW_MARK('=') ? CODE : OPERAND | VALUE;
 	else if (last == ';')
 		endings |= OPERAND;
 	else if (last == '`' && before != ')' && !tfw_xss_is(before, TFW_XSS_WORD))

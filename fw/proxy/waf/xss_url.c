@@ -23,7 +23,7 @@ static __always_inline u32 spelled_before(const struct tfw_waf_value *value, u32
 	return at;
 }
 
-static u32 script_scheme(const struct tfw_waf_value *value, u32 colon)
+static noinline u32 script_scheme(const struct tfw_waf_value *value, u32 colon)
 {
 	u32 at = spelled_before(value, colon, TFW_STR("script")), start;
 
@@ -75,7 +75,7 @@ static bool is_idle(const struct tfw_waf_value *value, u32 code)
 	return len == sizeof("void(0)") - 1 && tfw_xss_has(value, code, TFW_STR("void(0)"));
 }
 
-static int script_url(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 url,
+static noinline int script_url(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 url,
 		      u32 code)
 {
 	enum site site = site_of(value, url);
@@ -83,6 +83,8 @@ static int script_url(struct tfw_waf_xss *xss, const struct tfw_waf_value *value
 
 	if (is_idle(value, code))
 		return TFW_WAF_CLEAN;
+	if (tfw_xss_crowded(&xss->nr_looks, url))
+		return url;
 	if (site == IN_PROSE)
 		return spaced ? TFW_WAF_CLEAN :
 		       tfw_xss_script_enter(&xss->script, value, code, TFW_XSS_STRING);
@@ -110,7 +112,7 @@ static bool is_active_type(const struct tfw_waf_value *value, u32 subtype, bool 
 	       (!as_image && tfw_xss_has(value, subtype, TFW_STR("svg")));
 }
 
-static int data_url(const struct tfw_waf_value *value, u32 url, u32 type)
+static noinline int data_url(const struct tfw_waf_value *value, u32 url, u32 type)
 {
 	u32 slash = tfw_xss_skip(value, type, TFW_XSS_SPACE | TFW_XSS_LETTER);
 	enum site site;
@@ -136,7 +138,7 @@ static u32 skip_comment(const struct tfw_waf_value *value, u32 at)
 }
 
 /* Old browsers drop comments and backslashes even from the middle of a word. */
-static bool is_expression(const struct tfw_waf_value *value, u32 at)
+static noinline bool is_expression(const struct tfw_waf_value *value, u32 at)
 {
 	const char *word = "expression(";
 
@@ -154,24 +156,50 @@ static bool is_expression(const struct tfw_waf_value *value, u32 at)
 	return !*word;
 }
 
-static bool binds_script(const struct tfw_waf_value *value, u32 colon)
+static noinline bool binds_script(const struct tfw_waf_value *value, u32 colon)
 {
 	return (tfw_xss_has(value, colon - 8, TFW_STR("behavior")) ||
 		tfw_xss_has(value, colon - 7, TFW_STR("binding"))) &&
 	       tfw_xss_has(value, tfw_xss_skip(value, colon + 1, TFW_XSS_SPACE), TFW_STR("url("));
 }
 
-int tfw_xss_colon(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
+static noinline int scheme(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
 {
-	u32 url = script_scheme(value, at);
+	u32 url = spelled_before(value, at, TFW_STR("data"));
 
 	if (url != NOWHERE)
-		return script_url(xss, value, url, at + 1);
-	url = spelled_before(value, at, TFW_STR("data"));
-	if (url != NOWHERE)
 		return data_url(value, url, at + 1);
-	if (value->marks & TFW_MARK('(') &&
-	    (is_expression(value, at + 1) || binds_script(value, at)))
-		return tfw_xss_back(value, at, TFW_XSS_LETTER);
+	url = script_scheme(value, at);
+	return url == NOWHERE ? TFW_WAF_CLEAN : script_url(xss, value, url, at + 1);
+}
+
+static bool ends_like_scheme(const struct tfw_waf_value *value, u32 colon)
+{
+	u32 last;
+
+	if (colon < sizeof(last))
+		return false;
+	last = get_unaligned_le32(value->data + colon - sizeof(last));
+	/* A control character, which may stand anywhere in it, has neither of these bits. */
+	if (~(last | last << 1) & 0x40404040)
+		return true;
+	last |= 0x20202020;
+	return last == get_unaligned_le32("ript") || last == get_unaligned_le32("data");
+}
+
+int tfw_xss_colon(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, u32 at)
+{
+	u32 next;
+	u8 first;
+
+	if (ends_like_scheme(value, at))
+		return scheme(xss, value, at);
+	if (!(value->marks & TFW_MARK('(')))
+		return TFW_WAF_CLEAN;
+	next = tfw_xss_skip(value, at + 1, TFW_XSS_SPACE);
+	first = tfw_xss_peek(value, next) | 0x20;
+	if (first == 'u' ? binds_script(value, at) :
+	    (first == 'e' || first == '/') && is_expression(value, next))
+		return at;
 	return TFW_WAF_CLEAN;
 }

@@ -7,6 +7,7 @@
 #define TFW_WAF_SQL_GRAMMAR_H
 
 #include "fw/proxy/waf/sql_words.h"
+#include "fw/proxy/waf/value.h"
 
 /* What a reading has seen. */
 enum {
@@ -49,6 +50,9 @@ struct tfw_sql_grammar {
 extern struct tfw_sql_grammar tfw_sql_grammar;
 
 void tfw_sql_grammar_init(void);
+/* The evidence in the comment or open string at @last, that a value ends with. */
+u32 tfw_sql_weigh_ending(const struct tfw_waf_value *value, u8 quote_byte, u32 evidence,
+			 u8 token, const u8 *last);
 
 static __always_inline bool tfw_sql_convicts(u32 evidence)
 {

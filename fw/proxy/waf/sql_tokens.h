@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tokeniser of SQL, for sql.c to inline. Each function starts past its token's first byte. */
+/* The tokeniser of SQL, all inline. A read_*() starts past the first byte of its token. */
 #ifndef TFW_WAF_SQL_TOKENS_H
 #define TFW_WAF_SQL_TOKENS_H
 
@@ -93,12 +93,13 @@ static __always_inline void skip_run(struct sql_cursor *c, u8 byte)
 static __always_inline u8 read_word(struct sql_cursor *c)
 {
 	const u8 *word = c->p - 1;
-	u8 token;
 
 	skip_word(c);
-	token = tfw_lexicon_find(&tfw_sql_words.lexicon, word, c->p - word);
-	c->fuel -= c->p - word > 1;
-	return token;
+	/* One letter is no keyword, but it may be a prefix, as in N'text'. */
+	if (c->p - word == 1)
+		return peek(c, 0) == '\'' ? SQL_TYPE : SQL_NAME;
+	c->fuel--;
+	return tfw_lexicon_find(&tfw_sql_words.lexicon, word, c->p - word);
 }
 
 /* A word may follow with no space, as in 1e0union. */
@@ -139,7 +140,6 @@ static __always_inline u8 read_string(struct sql_cursor *c, u8 quote)
 	for (;; c->fuel--) {
 		const u8 *from = c->p, *close = find(from, c->end, quote);
 
-		c->fuel -= (close - from) >> 4;
 		if (close == c->end || c->fuel < 0) {
 			c->p = c->end;
 			return quote == c->quote ? SQL_LAST_STRING : SQL_UNCLOSED;

@@ -13,8 +13,8 @@ static const struct tfw_words words[] = {
 	{ SQL_OPERATOR, "div" },
 	{ SQL_TRUTH, "true" },
 	{ SQL_NULL, "null false" },
-	{ SQL_TYPE, "b e n q x nq _utf8 _utf8mb4 _latin1 _binary _ascii date time timestamp "
-		    "text int integer bool delay" },
+	{ SQL_TYPE, "nq _utf8 _utf8mb4 _latin1 _binary _ascii date time timestamp text int integer "
+		    "bool delay" },
 	{ SQL_ALL, "all distinct distinctrow any some binary interval prior unique" },
 	{ SQL_SUFFIX, "asc desc end notnull nulls first last rows row only rollup boolean mode "
 		      "day hour minute second month year sounds similar member nowait share" },
@@ -92,7 +92,7 @@ static const struct tfw_words punctuation[] = {
 	{ SQL_SEMICOLON, ";" },
 	{ SQL_SIGN, "~" },
 	{ SQL_PLUS, "+" },
-	{ SQL_OPERATOR, "%^" },
+	{ SQL_OPERATOR, "%^?" },
 	{ SQL_RELATION, "<=>!" },
 	{ SQL_DOUBLED, "|&" },
 	{ SQL_DASH, "-" },
@@ -104,7 +104,7 @@ static const struct tfw_words punctuation[] = {
 	{ SQL_AT, "@" },
 	{ SQL_DOLLAR, "$" },
 	{ SQL_BACKSLASH, "\\" },
-	{ SQL_INVALID, "?\x7f" },
+	{ SQL_INVALID, "\x7f" },
 	/* The no-break space, in Latin-1 or UTF-8. */
 	{ SQL_SPACE, "\xc2\xa0" },
 	{}

@@ -41,7 +41,15 @@
 	X(METHOD_OVERRIDE, "http_method_override_allowed", true)	\
 	X(RESP_CODE, "http_resp_code_block", true)			\
 	X(COOKIE, "sticky", true)					\
-	X(CHALLENGE, "js_challenge", false)
+	X(CHALLENGE, "js_challenge", false)				\
+	X(WAF_SQL, "waf_sql", true)					\
+	X(WAF_XSS, "waf_xss", true)					\
+	X(WAF_SHELL, "waf_shell", true)					\
+	X(WAF_PATH, "waf_path", true)					\
+	X(WAF_HEADER, "waf_header", true)				\
+	X(WAF_JNDI, "waf_jndi", true)					\
+	X(WAF_TEMPLATE, "waf_template", true)				\
+	X(WAF_BODY, "waf_body", false)
 
 enum tfw_reason {
 #define X(id, name, attack) TFW_REASON_##id,

@@ -15,6 +15,7 @@
 #include "fw/proxy/filter/proxies_conf.h"
 #include "fw/proxy/filter/sticky_conf.h"
 #include "fw/proxy/upstream/conf.h"
+#include "fw/proxy/waf/conf.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
 #include "lib/region.h"
@@ -58,6 +59,7 @@ struct tfw_config {
 	struct tfw_blocking_conf blocking;
 	struct tfw_proxies_conf proxies;
 	struct tfw_edits_conf edits;
+	const struct tfw_waf_policy *waf;	/* the top level's */
 	struct tfw_sticky_key *sticky_keys;
 	u32 request_buffer;
 	u32 response_buffer;

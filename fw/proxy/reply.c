@@ -97,6 +97,7 @@ static int add_fields(struct tfw_request *request, struct tfw_msg *head,
 		   reply->no_store ? TFW_STR("no-store") : none) ?:
 	       add(request, head, OTHER, "Retry-After", reply->retry_after ?
 		   tfw_str_number(digits_end, reply->retry_after, 10) : none) ?:
+	       add(request, head, OTHER, "X-Request-Id", reply->id) ?:
 	       add(request, head, OTHER, "Allow", reply->status != 405 ? none :
 		   tfw_allowed_methods(request)) ?:
 	       tfw_finish_head(request, head);
@@ -106,7 +107,7 @@ static void send_reply(struct tfw_request *request, const struct tfw_reply *repl
 {
 	struct tfw_stream *client = request->client;
 	char digits[TFW_NUMBER_MAX];
-	struct tfw_field fields[6];
+	struct tfw_field fields[7];
 	struct tfw_msg head;
 
 	tfw_msg_init(&head, fields, ARRAY_SIZE(fields));
@@ -126,14 +127,24 @@ static void send_reply(struct tfw_request *request, const struct tfw_reply *repl
 		tfw_stream_send_whole(client, &head, reply->body);
 }
 
+#define BEFORE_ID	"This request was refused. Its id is "
+
 void tfw_send_reply(struct tfw_request *request, const struct tfw_reply *reply)
 {
 	const struct tfw_response_body **bodies = request->config->blocking.bodies;
 	const struct tfw_response_body *body = NULL;
+	char text[sizeof(BEFORE_ID ".\n") + TFW_REQUEST_ID_LEN];
+	struct tfw_response_body quote;
 	struct tfw_reply with_body;
 
 	if (bodies && !reply->body.data && reply->status < TFW_STATUS_END)
 		body = bodies[reply->status] ?: bodies[reply->status / 100];
+	if (!body && reply->id.len) {
+		quote.type = TFW_STR("text/plain; charset=utf-8");
+		quote.text = tfw_str(text, sprintf(text, BEFORE_ID "%.*s.\n", TFW_REQUEST_ID_LEN,
+						   reply->id.data));
+		body = &quote;
+	}
 	if (body) {
 		with_body = *reply;
 		with_body.content_type = body->type;
@@ -141,4 +152,16 @@ void tfw_send_reply(struct tfw_request *request, const struct tfw_reply *reply)
 		reply = &with_body;
 	}
 	send_reply(request, reply);
+}
+
+void tfw_ask_for_body(struct tfw_request *request)
+{
+	struct tfw_stream *client = request->client;
+
+	if (likely(!(client->head.flags & TFW_MSG_CONTINUE)))
+		return;
+	client->head.flags &= ~TFW_MSG_CONTINUE;
+	tfw_msg_drop(&client->head, TFW_HAS(EXPECT));
+	if (!(client->events & TFW_STREAM_END))
+		tfw_reply(request, 100);
 }

@@ -12,6 +12,7 @@ struct tfw_reply {
 	u16 status;
 	struct tfw_str location, content_type;	/* each is left out if empty */
 	struct tfw_str body;	/* if its data is NULL, that of response_body */
+	struct tfw_str id;	/* of the request, for its sender to quote; or empty */
 	u32 retry_after;	/* seconds, or 0 */
 	bool no_store;
 };
@@ -23,6 +24,9 @@ static inline void tfw_reply(struct tfw_request *request, u16 status)
 {
 	tfw_send_reply(request, &(struct tfw_reply){ .status = status });
 }
+
+/* Has a client that waits for "100 Continue" send its body, for the proxy to hold. */
+void tfw_ask_for_body(struct tfw_request *request);
 
 /*
  * Every final head passes through this just before it is sent. It never sleeps

@@ -9,6 +9,8 @@
 #include "fw/proxy/route.h"
 #include "fw/stream.h"
 
+#define TFW_REQUEST_ID_LEN	32
+
 struct tfw_request {
 	struct tfw_stream *client;
 	const struct tfw_config *config;
@@ -16,6 +18,8 @@ struct tfw_request {
 	struct tfw_str id;		/* empty until it is asked for */
 	struct tfw_str set_cookie;	/* the sticky cookie to issue, or empty */
 	struct tfw_session *session;	/* if that pins it to a server */
+	struct tfw_waf_scan *scan;	/* while it is being inspected */
+	const struct tfw_param **params; /* of its body, once rules need them */
 	bool responding;		/* the final head has gone out */
 	u8 limits_judged;		/* limits.c: what is not to be reported twice */
 };
@@ -25,6 +29,10 @@ enum tfw_verdict {
 	TFW_PASS,
 	TFW_ANSWERED,		/* or dropped: the transaction only has to end */
 	TFW_NO_MEMORY,
+	TFW_PENDING,		/* only inspection takes more than one turn */
 };
+
+/* Sets request->id, unless it is set. Returns 0 or -ENOMEM. */
+int tfw_need_request_id(struct tfw_request *request);
 
 #endif /* TFW_REQUEST_H */

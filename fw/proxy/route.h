@@ -52,6 +52,7 @@ struct tfw_location {
 	struct tfw_cache_policy cache;
 	struct tfw_location_limits limits;
 	struct tfw_location_edits edits;
+	struct tfw_waf_policy waf;
 	struct tfw_pattern pattern;
 	struct tfw_cache_rules cache_rules;	/* tried before the vhost's */
 	struct tfw_once_rules once;

@@ -18,6 +18,12 @@ enum tfw_verdict tfw_follow_chains(struct tfw_request *request);
 /* For an error of tfw_route(). Never returns TFW_PASS. */
 enum tfw_verdict tfw_refuse_route(struct tfw_request *request, int err);
 
+/*
+ * For a request with a body, where there are rules. If it would meet one that tests the
+ * body, returns the policy under which that is to be read first; else NULL.
+ */
+const struct tfw_waf_policy *tfw_rules_want_body(const struct tfw_request *request);
+
 /* Sets request->route, or answers. */
 static inline enum tfw_verdict tfw_apply_rules(struct tfw_request *request)
 {

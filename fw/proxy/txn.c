@@ -12,10 +12,13 @@
 #include "fw/proxy/tls.h"
 #include "fw/proxy/tunnel.h"
 #include "fw/proxy/txn.h"
+#include "fw/proxy/waf.h"
 
 /* Each step returns the next, or WAIT to be run again at the next event. */
 enum step {
 	ADMIT,
+	READ_PARAMS,
+	INSPECT,
 	HOLD_BODY,
 	ASK_CACHE,
 	AWAIT_CACHE,
@@ -33,7 +36,8 @@ struct tfw_txn {
 	struct tfw_generation *gen;
 	struct tfw_fetch *fetch;
 	enum step step;
-	bool has_body;			/* and is past ADMIT */
+	bool has_body;			/* and is routed */
+	const struct tfw_waf_policy *params_policy;	/* during READ_PARAMS */
 	struct tfw_request request;
 	struct tfw_visit visit;
 	struct tfw_tunnel tunnel;
@@ -89,62 +93,107 @@ static enum step bad_request(struct tfw_txn *txn)
 /* A proxy that holds the body has to ask for it itself. */
 static enum step meet_expectation(struct tfw_txn *txn)
 {
-	struct tfw_stream *client = &txn->client;
-	bool waits = client->head.flags & TFW_MSG_CONTINUE;
+	struct tfw_msg *head = &txn->client.head;
 
-	if (client->head.flags & TFW_MSG_EXPECTS_OTHER)
+	if (head->flags & TFW_MSG_EXPECTS_OTHER)
 		return refuse(txn, TFW_REASON_UNSUPPORTED, 417, "Expect is not 100-continue");
-	if (waits && !txn->request.config->request_buffer)
-		return HOLD_BODY;
-	tfw_msg_drop(&client->head, TFW_HAS(EXPECT));
-	if (waits && !(client->events & TFW_STREAM_END))
-		tfw_reply(&txn->request, 100);
+	if (!(head->flags & TFW_MSG_CONTINUE))
+		tfw_msg_drop(head, TFW_HAS(EXPECT));
+	else if (txn->request.config->request_buffer)
+		tfw_ask_for_body(&txn->request);
 	return HOLD_BODY;
 }
 
-static enum tfw_verdict filter(struct tfw_txn *txn)
+/* For a verdict other than TFW_PASS. */
+static enum step stopped(struct tfw_txn *txn, enum tfw_verdict verdict)
+{
+	if (verdict == TFW_PENDING)
+		return WAIT;
+	return verdict == TFW_ANSWERED ? FINISH : out_of_memory(txn);
+}
+
+static enum step edit(struct tfw_txn *txn)
+{
+	enum tfw_verdict verdict = tfw_edit_request(&txn->request) ?: tfw_pass_chain(&txn->request);
+
+	if (unlikely(verdict))
+		return stopped(txn, verdict);
+	if (unlikely(txn->client.head.present & TFW_HAS(EXPECT)))
+		return meet_expectation(txn);
+	return HOLD_BODY;
+}
+
+static enum step inspect(struct tfw_txn *txn)
+{
+	enum tfw_verdict verdict = tfw_waf_inspect(&txn->request);
+
+	return verdict ? stopped(txn, verdict) : edit(txn);
+}
+
+static bool brings_body(const struct tfw_stream *client)
+{
+	return !(client->events & TFW_STREAM_END) || client->body.len || client->trailers;
+}
+
+static enum step route(struct tfw_txn *txn)
 {
 	struct tfw_request *request = &txn->request;
-	const struct tfw_stream *client = &txn->client;
+	enum tfw_verdict verdict;
 
-	txn->has_body = !(client->events & TFW_STREAM_END) || client->body.len ||
-			client->trailers;
-	if (tfw_forward_scrub(&txn->client) ||
-	    (unlikely(client->head.flags & TFW_MSG_UPGRADE) && tfw_offer_upgrade(&txn->client)))
-		return TFW_NO_MEMORY;
-	return tfw_limit_client(request) ?:
-	       tfw_check_alphabets(request) ?:
-	       tfw_apply_rules(request) ?:
-	       tfw_check_route(request) ?:
-	       tfw_limit_head(request) ?:
-	       (txn->has_body ? tfw_limit_body(request) : TFW_PASS) ?:
-	       tfw_check_cookie(request) ?:
-	       tfw_edit_request(request) ?:
-	       tfw_pass_chain(request);
+	txn->has_body = brings_body(&txn->client);
+	verdict = tfw_apply_rules(request) ?:
+		  tfw_check_route(request) ?:
+		  tfw_limit_head(request) ?:
+		  (txn->has_body ? tfw_limit_body(request) : TFW_PASS) ?:
+		  tfw_check_cookie(request);
+	if (unlikely(verdict))
+		return stopped(txn, verdict);
+	return tfw_waf_is_on(request) ? INSPECT : edit(txn);
+}
+
+static enum step read_params(struct tfw_txn *txn)
+{
+	enum tfw_verdict verdict = tfw_waf_read_params(&txn->request, txn->params_policy);
+
+	return verdict ? stopped(txn, verdict) : route(txn);
+}
+
+static enum tfw_verdict scrub(struct tfw_stream *client)
+{
+	return tfw_forward_scrub(client) ||
+	       (unlikely(client->head.flags & TFW_MSG_UPGRADE) && tfw_offer_upgrade(client)) ?
+	       TFW_NO_MEMORY : TFW_PASS;
 }
 
 static enum step admit(struct tfw_txn *txn)
 {
-	const struct tfw_msg *head = &txn->client.head;
+	struct tfw_request *request = &txn->request;
+	struct tfw_stream *client = &txn->client;
 	enum tfw_verdict verdict;
 
-	if (!(txn->client.events & TFW_STREAM_HEAD))
-		return tfw_limit_pieces(&txn->request) ? FINISH : WAIT;
+	if (!(client->events & TFW_STREAM_HEAD))
+		return tfw_limit_pieces(request) ? FINISH : WAIT;
 	tfw_stat_inc(CLIENT_RECEIVED);
 
-	if (tfw_identify_client(&txn->request))
+	if (tfw_identify_client(request))
 		return FINISH;
 	if (unlikely(tfw_mem_scarce()))
 		return out_of_memory(txn);
-	if (unlikely(head->method == TFW_METHOD_CONNECT))
-		return tfw_limit_asking(&txn->request) ? FINISH :
+	if (unlikely(client->head.method == TFW_METHOD_CONNECT))
+		return tfw_limit_asking(request) ? FINISH :
 		       refuse(txn, TFW_REASON_UNSUPPORTED, 405, "CONNECT");
-	verdict = tfw_check_authority(&txn->request) ?: filter(txn);
+	verdict = tfw_check_authority(request) ?:
+		  scrub(client) ?:
+		  tfw_limit_client(request) ?:
+		  tfw_check_alphabets(request);
 	if (unlikely(verdict))
-		return verdict == TFW_ANSWERED ? FINISH : out_of_memory(txn);
-	if (unlikely(head->present & TFW_HAS(EXPECT)))
-		return meet_expectation(txn);
-	return HOLD_BODY;
+		return stopped(txn, verdict);
+	if (request->config->rules && brings_body(client)) {
+		txn->params_policy = tfw_rules_want_body(request);
+		if (txn->params_policy)
+			return READ_PARAMS;
+	}
+	return route(txn);
 }
 
 /* No origin hears of a request until its body is whole, or fills the buffer. */
@@ -264,6 +313,7 @@ static enum step deliver(struct tfw_txn *txn)
 
 static void finish(struct tfw_txn *txn)
 {
+	tfw_waf_leave(&txn->request);
 	tfw_cache_leave(&txn->visit);
 	if (txn->fetch)
 		tfw_fetch_free(txn->fetch);
@@ -292,6 +342,12 @@ static void run(struct tfw_task *task)
 		switch (step) {
 		case ADMIT:
 			step = admit(txn);
+			break;
+		case READ_PARAMS:
+			step = read_params(txn);
+			break;
+		case INSPECT:
+			step = inspect(txn);
 			break;
 		case HOLD_BODY:
 			step = hold_body(txn);

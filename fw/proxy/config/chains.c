@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/config/rules.h"
-#include "fw/proxy/rules/chain.h"
 #include "fw/str.h"
 #include "lib/log.h"
 
@@ -344,8 +343,8 @@ int tfw_cfg_close_chain(struct tfw_cfg_reader *r)
 		return err;
 	if (rules->name.len)
 		return tfw_dict_add(&rules->chains, &r->scratch, rules->name, chain);
-	r->config->rules = tfw_region_dup(memory, &(struct tfw_rules){ chain },
-					  sizeof(struct tfw_rules));
+	rules->kept.main = chain;
+	r->config->rules = tfw_region_dup(memory, &rules->kept, sizeof(rules->kept));
 	return r->config->rules ? 0 : -ENOMEM;
 }
 

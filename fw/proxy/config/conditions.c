@@ -3,6 +3,8 @@
 #include "fw/proxy/config/rules.h"
 #include "fw/syntax.h"
 
+#define BODY_PARAMS_MAX	256
+
 static int fail_token(struct tfw_cfg_reader *r, const char *fault)
 {
 	return tfw_cfg_fail(r, &r->previous.place, "%s %s",
@@ -177,6 +179,30 @@ static int name_param(struct tfw_cfg_reader *r, struct tfw_source *source)
 	return keep(r, r->previous.text, &source->name);
 }
 
+static int name_body_param(struct tfw_cfg_reader *r, struct tfw_source *source)
+{
+	struct tfw_region *memory = &r->config->memory;
+	struct tfw_rules *rules = &r->rules->kept;
+	int err = name_param(r, source);
+	u32 *number;
+
+	if (err)
+		return err;
+	number = tfw_dict_find(&rules->params, source->name);
+	source->number = number ? *number : rules->params.nr_items;
+	if (number)
+		return 0;
+	if (source->name.len > TFW_WAF_LONGEST_NAME)
+		return tfw_cfg_fail(r, &r->previous.place, "a name has at most %d bytes",
+				    TFW_WAF_LONGEST_NAME);
+	if (source->number == BODY_PARAMS_MAX)
+		return tfw_cfg_fail(r, &r->previous.place,
+				    "rules test more than %d parameters of bodies", BODY_PARAMS_MAX);
+	rules->longest_param = max(rules->longest_param, source->name.len);
+	number = tfw_region_dup(memory, &source->number, sizeof(*number));
+	return number ? tfw_dict_add(&rules->params, memory, source->name, number) : -ENOMEM;
+}
+
 static const struct field {
 	const char *word;
 	enum tfw_part part;
@@ -189,6 +215,7 @@ static const struct field {
 	{ "hdr", TFW_PART_FIELD, read_text, true, name_field },
 	{ "cookie", TFW_PART_COOKIE, read_text, true, name_cookie },
 	{ "query", TFW_PART_PARAM, read_text, true, name_param },
+	{ "body", TFW_PART_BODY_PARAM, read_text, true, name_body_param },
 	{ "method", TFW_PART_METHOD, read_method },
 	{ "scheme", TFW_PART_SCHEME, read_scheme },
 	{ "port", TFW_PART_PORT, read_number },
@@ -231,7 +258,7 @@ int tfw_cfg_condition(struct tfw_cfg_reader *r, struct tfw_condition *c)
 		return err;
 	while (!tfw_text_is(r->previous.text, field->word))
 		if (++field == fields + ARRAY_SIZE(fields))
-			return fail_token(r, "is not one of the fields uri, host, hdr, cookie, query, method, scheme, port, client and mark");
+			return fail_token(r, "is not one of the fields uri, host, hdr, cookie, query, body, method, scheme, port, client and mark");
 	c->source.part = field->part;
 	c->source.name_match = TFW_MATCH_EQ;
 	if (field->read_name)

@@ -5,6 +5,7 @@
 #include "fw/proxy/config/origins.h"
 #include "fw/proxy/config/rules.h"
 #include "fw/proxy/config/sticky.h"
+#include "fw/proxy/config/waf.h"
 
 static struct tfw_config *new_config(void)
 {
@@ -50,6 +51,7 @@ static int read_config(struct tfw_cfg_reader *r, const char *path)
 	       tfw_cfg_finish_blocking(r) ?:
 	       tfw_cfg_finish_edits(r) ?:
 	       tfw_cfg_finish_sticky(r) ?:
+	       tfw_cfg_finish_waf(r) ?:
 	       tfw_cfg_finish_tls(r) ?:
 	       tfw_cfg_finish_listens(r);
 }

@@ -5,6 +5,7 @@
 #include "fw/proxy/config/origins.h"
 #include "fw/proxy/config/rules.h"
 #include "fw/proxy/config/sticky.h"
+#include "fw/proxy/config/waf.h"
 
 #define G	BIT(TFW_CFG_TOP)
 #define S	BIT(TFW_CFG_GROUP)
@@ -51,6 +52,7 @@ const struct tfw_directive tfw_directives[] = {
 #include "fw/proxy/config/rows/blocking.h"
 #include "fw/proxy/config/rows/edits.h"
 #include "fw/proxy/config/rows/sticky.h"
+#include "fw/proxy/config/rows/waf.h"
 
 	/* TLS */
 	{ "tls_certificate", G | V, "FILE", VALUES(1, 1), .repeats = true,
@@ -100,8 +102,7 @@ const struct tfw_directive tfw_directives[] = {
 	/* Not supported: clients */
 	{ "client_mem", G },
 
-	/* Not supported: inspection */
-	{ "waf", G | V | L },
+	/* Not supported: fingerprints */
 	{ "tft", G },
 	{ "tfh", G },
 	{ "ja5t", G },

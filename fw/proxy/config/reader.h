@@ -65,6 +65,11 @@ struct tfw_cfg_level {
 	struct tfw_cfg_edits *edits;
 	struct tfw_cfg_sticky *sticky;
 	struct tfw_cfg_tls *tls;
+	struct {
+		struct tfw_waf_exception *last;
+		u32 nr_exceptions;
+		u8 faults_set;
+	} waf;
 };
 
 struct tfw_cfg_reader {

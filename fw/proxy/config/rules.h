@@ -11,10 +11,12 @@
 #define TFW_CONFIG_RULES_H
 
 #include "fw/proxy/config/value.h"
+#include "fw/proxy/rules/chain.h"
 
 struct tfw_cfg_rules {
 	struct tfw_dict chains;		/* the complete ones, by name */
 	struct tfw_dict networks;	/* address sets, by their file's path */
+	struct tfw_rules kept;		/* what the configuration will have */
 	u32 nr_rules, nr_regexes, nr_networks;
 	u32 pattern_bytes, network_bytes;
 	struct tfw_place default_place;	/* of a rule that names that vhost */

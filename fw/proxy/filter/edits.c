@@ -3,23 +3,6 @@
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
 
-#define ID_LEN		32
-
-/* 128 random bits, so that neither CPUs nor hosts need to agree on anything. */
-static int make_id(struct tfw_request *request)
-{
-	char *text = tfw_arena_alloc(&request->client->arena, ID_LEN);
-	u32 end;
-
-	if (!text)
-		return -ENOMEM;
-	memset(text, '0', ID_LEN);
-	for (end = ID_LEN / 2; end <= ID_LEN; end += ID_LEN / 2)
-		tfw_str_number(text + end, get_random_u64(), 16);
-	request->id = tfw_str(text, ID_LEN);
-	return 0;
-}
-
 /* Of a head that was refused half way, nothing can be relied on. */
 static struct tfw_str host_of(const struct tfw_stream *client)
 {
@@ -57,7 +40,7 @@ static int expand(struct tfw_str *value, const struct tfw_template *template,
 	u32 size = template->rest.len;
 	char *start, *p;
 
-	static_assert(TFW_ADDR_TEXT_MAX >= ID_LEN);
+	static_assert(TFW_ADDR_TEXT_MAX >= TFW_REQUEST_ID_LEN);
 
 	*value = template->rest;
 	if (!template->nr_pieces)
@@ -86,7 +69,7 @@ static int append(struct tfw_request *request, struct tfw_msg *head,
 
 	for (i = 0; i < edit->value.nr_pieces; i++)
 		if (edit->value.pieces[i].variable == TFW_VARIABLE_REQUEST_ID &&
-		    !request->id.len && make_id(request))
+		    tfw_need_request_id(request))
 			return -ENOMEM;
 	return expand(&value, &edit->value, client, request->id) ?:
 	       tfw_msg_add(head, &client->arena, edit->id, edit->name, value);

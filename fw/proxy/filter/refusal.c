@@ -121,7 +121,7 @@ static noinline bool block_client(const struct tfw_config *config,
 	struct tfw_block block;
 	int err;
 
-	if (conf->only_logs || !earns_block(conf, s->refusal->reason) ||
+	if (conf->only_logs || s->passes || !earns_block(conf, s->refusal->reason) ||
 	    tfw_never_blocked(config, s->client))
 		return false;
 	block = tfw_block_of(s->client, s->refusal->reason, tfw_core()->now,
@@ -177,7 +177,7 @@ enum tfw_verdict tfw_refuse_request(struct tfw_request *request,
 	struct sentence s = {
 		.refusal = refusal, .client = &client->peer.remote, .of_request = true,
 		.shared = tfw_shares_connection(request),
-		.passes = conf->only_logs && could_pass(refusal->reason) &&
+		.passes = (conf->only_logs || refusal->only_logs) && could_pass(refusal->reason) &&
 			  (!failed || !refusal->status),
 	};
 
@@ -191,7 +191,8 @@ enum tfw_verdict tfw_refuse_request(struct tfw_request *request,
 		tfw_stream_hang_up(client, s.drops);
 	if (!s.drops && refusal->status)
 		tfw_send_reply(request, &(struct tfw_reply){
-			.status = refusal->status, .retry_after = refusal->retry_after });
+			.status = refusal->status, .retry_after = refusal->retry_after,
+			.id = refusal->shows_id ? request->id : TFW_STR("") });
 	return TFW_ANSWERED;
 }
 

@@ -14,8 +14,10 @@ struct tfw_refusal {
 	u16 status;
 	const struct tfw_place *place;	/* of the directive, or NULL */
 	struct tfw_str value;		/* the client's own bytes, or empty */
-	const char *cause;		/* static text, or NULL */
+	const char *cause;		/* safe to print, or NULL */
 	u32 retry_after;		/* seconds, with 429 */
+	bool shows_id;			/* the answer has request->id */
+	bool only_logs;			/* as under "filter_mode log" */
 };
 
 extern const char *const tfw_reason_names[TFW_NR_REASONS];

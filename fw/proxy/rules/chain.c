@@ -134,6 +134,7 @@ enum tfw_verdict tfw_follow_chains(struct tfw_request *request)
 	u32 nr_logged = 0;
 
 	start(&walk, request->config, &request->client->head, request->client);
+	walk.facts.params = request->params;
 	do {
 		const struct tfw_rule *rule = next_rule(&walk);
 
@@ -152,11 +153,38 @@ enum tfw_verdict tfw_follow_chains(struct tfw_request *request)
 	return verdict;
 }
 
+/* Where a walk that no rule blocks would end, or NULL. */
+static const struct tfw_location *destination(struct walk *walk)
+{
+	const struct tfw_rule *rule;
+	struct tfw_route route;
+
+	walk->search.past_blocks = true;
+	rule = next_rule(walk);
+	if (!rule || rule->action != TFW_ACTION_VHOST)
+		return NULL;
+	return enter_vhost(&route, walk, rule) ? NULL : route.location;
+}
+
+const struct tfw_waf_policy *tfw_rules_want_body(const struct tfw_request *request)
+{
+	const struct tfw_config *config = request->config;
+	const struct tfw_location *location;
+	struct walk walk;
+
+	if (!config->rules->params.nr_items)
+		return NULL;
+	start(&walk, config, &request->client->head, request->client);
+	location = destination(&walk);
+	if (!walk.facts.wants_params && !walk.facts.out_of_memory)
+		return NULL;
+	return location ? &location->waf : config->waf;
+}
+
 const struct tfw_location *tfw_locate(const struct tfw_config *config,
 				      const struct tfw_msg *head,
 				      struct tfw_stream *client)
 {
-	const struct tfw_rule *rule;
 	struct tfw_route route;
 	struct walk walk;
 
@@ -164,9 +192,5 @@ const struct tfw_location *tfw_locate(const struct tfw_config *config,
 		return tfw_route(&route, config, head, &client->arena) ? NULL :
 		       route.location;
 	start(&walk, config, head, client);
-	walk.search.past_blocks = true;
-	rule = next_rule(&walk);
-	if (!rule || rule->action != TFW_ACTION_VHOST)
-		return NULL;
-	return enter_vhost(&route, &walk, rule) ? NULL : route.location;
+	return destination(&walk);
 }

@@ -40,6 +40,8 @@ struct tfw_chain {
 
 struct tfw_rules {
 	const struct tfw_chain *main;
+	struct tfw_dict params;	/* the number of each that a "body" rule names */
+	u32 longest_param;
 };
 
 #endif /* TFW_RULES_CHAIN_H */

@@ -160,6 +160,22 @@ static void test_params(const struct tfw_probe *probe, struct tfw_facts *facts,
 	}
 }
 
+static void test_body(const struct tfw_probe *probe, struct tfw_facts *facts,
+		      struct tfw_search *search)
+{
+	const struct tfw_param *param;
+
+	if (!facts->params) {
+		facts->wants_params = true;
+		return;
+	}
+	for (param = facts->params[probe->source.number]; param; param = param->next) {
+		struct tfw_str value = tfw_str((const char *)param->value, param->len);
+
+		test(probe, value, value, search);
+	}
+}
+
 static struct tfw_str decimal(struct tfw_facts *facts, u32 n)
 {
 	char *digits = allocate(facts, 10);
@@ -217,6 +233,9 @@ static void run(const struct tfw_probe *probe, struct tfw_facts *facts,
 		break;
 	case TFW_PART_PARAM:
 		test_params(probe, facts, search);
+		break;
+	case TFW_PART_BODY_PARAM:
+		test_body(probe, facts, search);
 		break;
 	case TFW_PART_CLIENT:
 		if (tfw_addr_set_has(source->clients, &facts->peer->remote))

@@ -29,6 +29,7 @@ enum tfw_part {
 	/* In these, case matters. */
 	TFW_PART_COOKIE,
 	TFW_PART_PARAM,
+	TFW_PART_BODY_PARAM,
 	TFW_PART_METHOD,
 	TFW_PART_SCHEME,
 	TFW_PART_PORT,		/* in decimal, like the next */
@@ -45,6 +46,14 @@ struct tfw_source {
 	enum tfw_match name_match;	/* only a cookie's is not TFW_MATCH_EQ */
 	struct tfw_str name;		/* a field's is in lower case */
 	const struct tfw_addr_set *clients;
+	u32 number;			/* of a body's parameter */
+};
+
+/* The decoded values of one parameter of a body. */
+struct tfw_param {
+	const struct tfw_param *next;
+	u32 len;
+	u8 value[];
 };
 
 struct tfw_condition {
@@ -78,6 +87,8 @@ struct tfw_facts {
 	struct tfw_arena *arena;
 	const struct tfw_peer *peer;	/* only chains need these two */
 	u32 mark;
+	const struct tfw_param **params; /* by number; NULL if they are not read */
+	bool wants_params;		/* a test of one has had to do without */
 	bool out_of_memory;		/* so no result can be trusted */
 	struct tfw_target target;	/* its path has no data until it is read */
 	struct tfw_str joined, split, host_and_port;

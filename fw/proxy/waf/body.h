@@ -6,22 +6,9 @@
 #ifndef TFW_WAF_BODY_H
 #define TFW_WAF_BODY_H
 
+#include "fw/proxy/waf/conf.h"
 #include "fw/proxy/waf/split.h"
 #include "fw/stream.h"
-
-/* Why a body can't be read whole: X(id, its word in a directive's name). */
-#define TFW_WAF_FAULTS(X)						\
-	X(OVERSIZE, "oversize")						\
-	X(ENCODED, "encoded")						\
-	X(MALFORMED, "malformed")					\
-	X(AMBIGUOUS, "ambiguous")	/* which no directive lets pass */
-
-enum tfw_waf_fault {
-#define X(id, word) TFW_WAF_##id,
-	TFW_WAF_FAULTS(X)
-#undef X
-	TFW_WAF_NR_FAULTS
-};
 
 struct tfw_waf_body {
 	const struct tfw_stream *client;

@@ -24,14 +24,14 @@ static __always_inline bool opens(const u8 *p, const u8 *end)
 	return p[0] == '$' && end - p > 2 && p[1] == '{';
 }
 
-/* A shell's ${file:-x} and ${url:0:5} have no letter after the colon. */
+/* A shell's ${file:-x} and ${url:0:5} name nothing after the colon. */
 static bool is_known(const u8 *prefix, const u8 *colon, const u8 *end)
 {
 	struct tfw_str text = tfw_str((const char *)prefix, colon - prefix);
 
 	if (text.len <= JNDI_MAX && tfw_str_iprefix(text, TFW_STR("jnd")))
 		return true;
-	return text.len && end - colon > 1 && (u8)(tfw_lower(colon[1]) - 'a') < 26 &&
+	return text.len && end - colon > 2 && !tfw_waf_marks[colon[1]] && colon[2] != ':' &&
 	       tfw_lexicon_find(&prefixes, prefix, text.len);
 }
 

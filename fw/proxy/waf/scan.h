@@ -14,6 +14,7 @@ struct tfw_waf_scan {
 	u8 stage;
 	u8 classes;			/* that are looked for at all */
 	bool splitting, judging;	/* one of these was left half way */
+	u8 nr_findings;			/* for the caller to count */
 	u16 next_field;
 	int fuel;			/* the caller fills it before each turn */
 	struct tfw_waf_body body;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/waf/lexicon.h"
+#include "fw/proxy/waf/sift.h"
 #include "fw/proxy/waf/template.h"
 
 /* Tokens. A punctuation mark is its own, and both quotes are '"'. */
@@ -8,6 +9,8 @@ enum {
 	NUMBER,
 	WORD,
 	INNARD,		/* has no other use */
+	DUNDER,		/* Python's __name__, as a member or a key */
+	PROCESS,	/* Node's, with a GLOBAL for a member */
 	CALLABLE,	/* with arguments */
 	OWNER,		/* with a member */
 	GLOBAL,		/* alone */
@@ -28,13 +31,15 @@ static const struct tfw_words words[] = {
 	{ INNARD, "file_get_contents file_excerpt getenv addheader createobject" },
 	{ CALLABLE, "system exec execute eval require open attr dump debug new assert" },
 	{ CALLABLE, "readfile readlines readfilesync getproperty getproperties lookup print" },
-	{ CALLABLE, "printf write alert items source include range spawn sleep" },
-	{ OWNER, "java javax process os sys runtime io dir diagnostics kernel global handler" },
+	{ CALLABLE, "printf write alert items source include range spawn sleep inspect" },
+	{ OWNER, "java javax os sys runtime io dir diagnostics kernel global handler" },
 	{ OWNER, "class application environ globals" },
 	{ GLOBAL, "config self request settings this session g url_for namespace env app" },
-	{ GLOBAL, "_context version" },
+	{ GLOBAL, "_context version versions binding" },
 	{ STATEMENT, "import php" },
 	{ DIRECTIVE, "assign set evaluate foreach list echo printenv fsize flastmod parse if" },
+	{ DIRECTIVE, "math fetch" },
+	{ PROCESS, "process" },
 	{ TYPE, "t" },
 	{}
 };
@@ -53,12 +58,17 @@ static __always_inline const u8 *skip_word(const u8 *p, const u8 *end)
 	return p;
 }
 
+static __always_inline bool starts(const u8 *p, const u8 *end, struct tfw_str text)
+{
+	return end - p >= text.len && *p == text.data[0] && !memcmp(p, text.data, text.len);
+}
+
 static __always_inline u8 kind_of(const u8 *word, u32 len)
 {
 	if (tfw_is_digit(*word))
 		return NUMBER;
-	if (len > 4 && word[0] == '_' && word[1] == '_' && word[len - 1] == '_')
-		return INNARD;
+	if (len > 4 && word[0] == '_' && word[1] == '_' && word[2] >= 'a')
+		return DUNDER;
 	return tfw_lexicon_find(&lexicon, word, len) ?: WORD;
 }
 
@@ -70,12 +80,17 @@ static __always_inline bool completes(u32 recent)
 	if (token == NUMBER)
 		return (last == '*' && (before == NUMBER || before == '"' || before == '*')) ||
 		       (last == '+' && before == NUMBER);
+	if (token > NUMBER && last == '.')
+		return token == INNARD || token == DUNDER || before == OWNER || before == '"' ||
+		       (before == GLOBAL && token == OWNER) ||
+		       (token == GLOBAL && (before == PROCESS || before == OPENED));
 	if (token > NUMBER)
-		return token == INNARD || (token == STATEMENT && last == OPENED) ||
-		       (last == '.' && (before == OWNER || before == '"')) ||
-		       (last == '.' && before == GLOBAL && token == OWNER);
+		return token == INNARD || (token == DUNDER && last == '"') ||
+		       (last == STATEMENT && before == OPENED);
 	if (token == '(')
-		return last == CALLABLE || (last == TYPE && (before == OPENED || before == '('));
+		return last == CALLABLE || last == DUNDER ||
+		       (last == TYPE && (before == OPENED || before == '(')) ||
+		       (last == WORD && before == '%');
 	if (token == '"')
 		return last == CALLABLE || (last == '*' && before == NUMBER);
 	return token == '`' && last == OPENED;
@@ -92,6 +107,13 @@ static __always_inline bool is_probe(const struct tfw_waf_template *t)
 	       (last == '-' || last == '/' || last == '=');
 }
 
+/* The rest of an opener, and the brackets around a factor. */
+static __always_inline bool is_idle(u8 token, u8 last)
+{
+	return ((token == '%' || token == '=') && last == OPENED) ||
+	       (token == '(' && last == '*') || (token == ')' && last == NUMBER);
+}
+
 /* Takes one token. Returns where it ends, or NULL if it closes an expression that runs. */
 static __always_inline const u8 *read_inside(struct tfw_waf_template *t, const u8 *p,
 					     const u8 *end)
@@ -105,7 +127,7 @@ static __always_inline const u8 *read_inside(struct tfw_waf_template *t, const u
 		next = skip_word(next, end);
 		token = kind_of(p, next - p);
 	} else if (token == t->closing) {
-		if (t->runs || is_probe(t))
+		if (t->runs || is_probe(t) || (u16)t->recent == (OPENED << 8 | STATEMENT))
 			return NULL;
 		t->depth -= !t->quote;
 	} else if (token == '"' || token == '\'') {
@@ -116,7 +138,7 @@ static __always_inline const u8 *read_inside(struct tfw_waf_template *t, const u
 		t->lone = false;
 		if ((u8)t->recent == OPENED)
 			return next;
-	} else if ((token == '%' || token == '=') && (u8)t->recent == OPENED) {
+	} else if (is_idle(token, t->recent)) {
 		return next;
 	} else if (token == '%' && next < end && *next == t->closing) {
 		t->depth++;
@@ -138,8 +160,8 @@ static __always_inline void open_expression(struct tfw_waf_template *t, u32 star
 	};
 }
 
-/* One brace opens JSON, GraphQL and a set too: Smarty's must start as its own do. */
-static bool is_smarty(const u8 *p, const u8 *end)
+/* One brace opens JSON, GraphQL and a set too: Smarty's and Python's show at once. */
+static bool opens_alone(const u8 *p, const u8 *end)
 {
 	const u8 *word = p + (*p == '$'), *after = skip_word(word, end);
 	u8 kind;
@@ -147,8 +169,12 @@ static bool is_smarty(const u8 *p, const u8 *end)
 	if (after == word || after == end)
 		return false;
 	kind = kind_of(word, after - word);
-	return (kind == NUMBER && *after == '*') || kind == INNARD || kind == STATEMENT ||
-	       (kind == CALLABLE && *after == '(') || (kind == DIRECTIVE && *after == ' ');
+	if (*after == '.')
+		return kind == INNARD || starts(after, end, TFW_STR(".__"));
+	if (*after == ' ')
+		return kind == DIRECTIVE || kind == CALLABLE;
+	return (kind == NUMBER && *after == '*') || kind == INNARD ||
+	       (kind == STATEMENT && *after == '}') || (kind == CALLABLE && *after == '(');
 }
 
 /* FreeMarker's <#assign, Velocity's #set($ and server-side includes; @p is past the '#'. */
@@ -165,13 +191,24 @@ static bool is_directive(const u8 *data, const u8 *p, const u8 *end)
 	if (p - data >= 2 && (p[-2] == '<' || p[-2] == '['))
 		return *after == ' ';
 	if (p - data >= 5 && !memcmp(p - 5, "<!--", 4))
-		return true;
+		return after - p > 2;
 	after += *after == ' ';
 	return after[0] == '(' && (after[1] == '$' || after[1] == '"' || after[1] == '\'' ||
 				   (after[1] == ' ' && end - after > 2 && after[2] == '$'));
 }
 
-#define OPENERS		(TFW_MARK('{') | TFW_MARK('<') | TFW_MARK('#') | TFW_MARK('@'))
+/* Spring's T(java.lang.X) and Velocity's inspect("java.lang.X") need no opener. */
+static bool names_java_class(const u8 *data, const u8 *bracket, const u8 *end)
+{
+	const u8 *name = bracket + 1;
+
+	if (*name == '"' || *name == '\'')
+		return starts(name + 1, end, TFW_STR("java.lang.")) && *data == '$';
+	return bracket > data && bracket[-1] == 'T' && starts(name, end, TFW_STR("java."));
+}
+
+#define OPENERS		(TFW_MARK('{') | TFW_MARK('<') | TFW_MARK('#') | TFW_MARK('@') | \
+			 TFW_MARK('[') | TFW_MARK('('))
 #define SIGILS		(TFW_MARK('$') | TFW_MARK('#') | TFW_MARK('*') | TFW_MARK('%') | \
 			 TFW_MARK('@') | TFW_MARK('~'))
 
@@ -185,7 +222,7 @@ static const u8 *read_opener(struct tfw_waf_template *t, const u8 *data, const u
 	if (*p == '{') {
 		if (at && tfw_waf_marks[p[-1]] & SIGILS)
 			open_expression(t, at - 1, '{', '}', false);
-		else if (p[1] == '{' || p[1] == '%' || is_smarty(p + 1, end))
+		else if (p[1] == '{' || p[1] == '%' || opens_alone(p + 1, end))
 			open_expression(t, at, '{', '}', p[1] != '%');
 	} else if (*p == '<') {
 		if (p[1] != '%' && (p[1] != '?' || end - p < 3 || (p[2] | 0x20) == 'x'))
@@ -194,11 +231,18 @@ static const u8 *read_opener(struct tfw_waf_template *t, const u8 *data, const u
 		return p + 2;
 	} else if (*p == '#') {
 		return is_directive(data, p + 1, end) ? NULL : p + 1;
+	} else if (*p == '[') {
+		if (p[1] == '=' || p[1] == '%')
+			open_expression(t, at, '[', ']', false);
+	} else if (*p == '(') {
+		return names_java_class(data, p, end) ? NULL : p + 1;
 	} else if (p[1] == '(') {
 		open_expression(t, at, '(', ')', false);
 		return p + 2;
-	} else if (end - p > 8 && !memcmp(p, "@System.", 8)) {
-		open_expression(t, at, '(', ')', false);
+	} else if (starts(p + 1, end, TFW_STR("System.")) && (!at || tfw_waf_marks[p[-1]])) {
+		return NULL;
+	} else if (starts(p + 1, end, TFW_STR("java.lang.")) && (!at || p[-1] != ' ')) {
+		return NULL;
 	}
 	return p + 1;
 }
@@ -207,17 +251,19 @@ int tfw_waf_scan_template(struct tfw_waf_template *t, const struct tfw_waf_value
 			  u32 until)
 {
 	const u8 *data = value->data, *end = data + value->len, *p = data + t->at;
+	u64 marks = 0;
 
 	while (p < data + until) {
 		if (t->depth)
 			p = read_inside(t, p, end);
-		else if (tfw_waf_marks[*p] & OPENERS && end - p > 1)
-			p = read_opener(t, data, p, end);
+		else if (!(tfw_waf_marks[*p] & OPENERS))
+			p = tfw_waf_sift(p + 1, data + until, OPENERS, &marks);
 		else
-			p++;
+			p = end - p > 1 ? read_opener(t, data, p, end) : end;
 		if (!p)
 			return t->start;
 	}
 	t->at = p - data;
-	return TFW_WAF_CLEAN;
+	/* The template's own braces may close it. */
+	return p == end && t->depth > 1 && t->runs ? t->start : TFW_WAF_CLEAN;
 }

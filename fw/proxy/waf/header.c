@@ -198,8 +198,9 @@ static noinline bool is_start_line(const char *line, const char *p, const char *
 	return starts(p, end, TFW_STR(" http/1."));
 }
 
-/* What follows a blank line is a body if it is markup, or a message of its own. */
-static bool is_body(enum shape shape, const char *line, const char *end)
+/* What follows a blank line counts if it is markup, a field, or a message of its own. */
+static noinline bool is_body(const struct tfw_waf_value *value, enum shape shape,
+			     const char *line, const char *end)
 {
 	bool has_cr = *line == '\r';
 	const char *p;
@@ -214,8 +215,11 @@ static bool is_body(enum shape shape, const char *line, const char *end)
 		return (shape == TOKEN || (shape == WORD && has_cr)) &&
 		       !starts(line, end, TFW_STR("<3"));
 	p = tfw_skip(&in_name, line, end);
-	return shape <= PHRASE && p < end && (*p == ' ' || *p == '/') &&
-	       is_start_line(line, p, end);
+	if (p == line || p == end)
+		return false;
+	if (*p == ':')
+		return shape <= WORD && is_field(value, PHRASE, line, p);
+	return shape <= PHRASE && (*p == ' ' || *p == '/') && is_start_line(line, p, end);
 }
 
 /*
@@ -300,7 +304,7 @@ int tfw_waf_scan_header(struct tfw_waf_header *header, const struct tfw_waf_valu
 			header->shape = first_shape(value, p);
 		if (is_break(*line)) {
 			header->in_body = true;
-			return is_body(header->shape, line, end) ? p - data : TFW_WAF_CLEAN;
+			return is_body(value, header->shape, line, end) ? p - data : TFW_WAF_CLEAN;
 		}
 		if (is_injected(header, value, line, end))
 			return p - data;

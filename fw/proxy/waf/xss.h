@@ -36,7 +36,7 @@ struct tfw_waf_xss {
 	bool started;
 	bool has_script;
 	u32 script_at;
-	u32 nr_looks;		/* at active elements, handlers and schemes */
+	u32 nr_looks;		/* at active elements, their attributes, handlers and schemes */
 	struct tfw_xss_tags tags;
 	struct tfw_xss_script script;
 	struct tfw_xss_script bare;	/* apart, lest it be judged as strictly */

@@ -190,7 +190,7 @@ static int other_markup(struct tfw_waf_xss *xss, const struct tfw_waf_value *val
 {
 	if (tfw_xss_has(value, at, TFW_STR("</script")))
 		return xss->has_script ? xss->script_at : script_cut_off(xss, value, at);
-	if (tfw_xss_has(value, at, TFW_STR("<!--")))
+	if (xss->script.states && tfw_xss_has(value, at, TFW_STR("<!--")))
 		return script_cut_off(xss, value, at);
 	return tfw_xss_has(value, at, TFW_STR("<?import ")) ? at : TFW_WAF_CLEAN;
 }
@@ -328,6 +328,8 @@ static noinline int judge_attribute(struct tfw_waf_xss *xss, const struct tfw_wa
 		kind = tfw_lexicon_find(&attributes, value->data + name, end - name);
 	if (!kind || !may_start_name(value, name))
 		return TFW_WAF_CLEAN;
+	if (!is_handler && tags->elements && tfw_xss_crowded(&xss->nr_looks, at))
+		return name;
 	catch_up(tags, value->data, name + 1);
 	if (!(tags->own & NAME) &&
 	    ((name && !(tags->page & NAME)) || tfw_xss_skip(value, end, TFW_XSS_SPACE) != at))

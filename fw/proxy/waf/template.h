@@ -23,13 +23,13 @@ void tfw_waf_template_init(void);
 
 static inline bool tfw_waf_may_be_template(const struct tfw_waf_value *value)
 {
+	const u64 directives = TFW_MARK('%') | TFW_MARK('#') | TFW_MARK('?') | TFW_MARK('=');
+	const u64 calls = TFW_MARK('.') | TFW_MARK('#') | TFW_MARK('@');
 	u64 marks = value->marks;
-	const u64 seconds = TFW_MARK('%') | TFW_MARK('#') | TFW_MARK('?') | TFW_MARK('=');
 
-	if (marks & (TFW_MARK('{') | TFW_MARK('(')))
-		return marks & (TFW_MARK('{') | TFW_MARK('.') | TFW_MARK('#') | TFW_MARK('@'));
-	/* An e-mail address is not Razor's @System.X. */
-	return marks & (TFW_MARK('<') | TFW_MARK('[')) ? marks & seconds : value->data[0] == '@';
+	return marks & TFW_MARK('{') || (marks & TFW_MARK('(') && marks & calls) ||
+	       (marks & (TFW_MARK('<') | TFW_MARK('[')) && marks & directives) ||
+	       value->data[0] == '@';
 }
 
 int tfw_waf_scan_template(struct tfw_waf_template *t, const struct tfw_waf_value *value,

@@ -122,6 +122,16 @@ static enum shape shape_of_line(const char *line, const char *end)
 	return WORD;
 }
 
+static bool is_single(const struct tfw_waf_value *value)
+{
+	/* The query of a Referer may hold what someone has typed. */
+	if (value->place == TFW_WAF_IN_FIELD)
+		return !(value->marks & TFW_MARK('?')) ||
+		       !tfw_str_iprefix(tfw_str(value->data, value->len), TFW_STR("http"));
+	return value->is_name || value->place == TFW_WAF_IN_PATH ||
+	       value->place == TFW_WAF_IN_COOKIE || value->place == TFW_WAF_IN_FILE;
+}
+
 /* The shape of a value whose first line ends at @end. */
 static noinline enum shape first_shape(const struct tfw_waf_value *value, const char *end)
 {
@@ -129,9 +139,7 @@ static noinline enum shape first_shape(const struct tfw_waf_value *value, const 
 	const u64 endings = TFW_MARK(',') | TFW_MARK(':') | TFW_MARK('!') | TFW_MARK('-') |
 			    TFW_MARK('{') | TFW_MARK(';') | TFW_MARK('\\');
 
-	if (value->is_name || value->place == TFW_WAF_IN_PATH ||
-	    value->place == TFW_WAF_IN_COOKIE || value->place == TFW_WAF_IN_FIELD ||
-	    value->place == TFW_WAF_IN_FILE)
+	if (is_single(value))
 		return SINGLE;
 	if (!line.len)
 		return TOKEN;

@@ -146,7 +146,7 @@ bool tfw_xss_in_tag(struct tfw_waf_xss *xss, const struct tfw_waf_value *value, 
 /* Old browsers skip a NUL in a name. */
 static noinline u8 element_with_nul(const struct tfw_waf_value *value, u32 at)
 {
-	u8 name[sizeof("script")];
+	u8 name[sizeof("script") + 1] = {};
 	u32 len = 0;
 
 	for (; at < value->len && len < sizeof(name); at++) {

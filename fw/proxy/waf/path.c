@@ -156,6 +156,11 @@ static bool is_asset(const u8 *start, const u8 *end)
 /* Whether what follows @climbs is where a page might link to: an asset, or another page. */
 static bool is_link(const struct tfw_waf_value *value, u32 climbs, const u8 *p, const u8 *end)
 {
+	const u8 *stop = span(&unspaced, p, end);
+
+	/* A compiler's "file:line: message". */
+	if (stop < end && stop[-1] == ':')
+		return true;
 	if (climbs > 2 * LINK_CLIMBS || value->marks & TFW_MARK('\\'))
 		return false;
 	if (is_asset(p, end))
@@ -242,6 +247,10 @@ static __always_inline int judge(const struct tfw_waf_path *path,
 		return TFW_WAF_CLEAN;
 	while (end > start && trailing.has[end[-1]])
 		end--;
+	/* NTFS reads a file by the name of its main stream too. */
+	if (value->marks & TFW_MARK('$') && end - start > 7 &&
+	    starts(end - 7, end, TFW_STR("::$data")))
+		end -= 7;
 	grade = tfw_path_grade(start, end);
 
 	if (unlikely(path->climbs) && climbs_too_far(path, value, end, grade))

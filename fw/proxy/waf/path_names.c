@@ -2,10 +2,11 @@
 #include "fw/proxy/waf/path_names.h"
 
 #define LONGEST		32
+#define TAIL_LEN	32
 #define SECRET(tail)	{ tail, sizeof(tail) - 1, TFW_PATH_SECRET }
 #define PRIVATE(tail)	{ tail, sizeof(tail) - 1, TFW_PATH_PRIVATE }
 
-/* Each has at least TFW_PATH_KEY_LEN bytes. */
+/* Each has at least TFW_PATH_KEY_LEN bytes, and fewer than TAIL_LEN. */
 static const struct name {
 	const char *tail;
 	u8 len;
@@ -70,30 +71,35 @@ void tfw_path_names_init(void)
 	}
 }
 
-/* Where the run of slashes and "./" that ends at @p starts. */
-static __always_inline const u8 *back_over_slashes(const u8 *start, const u8 *p)
+/* Writes the last bytes of a path so that they end at @to: in lower case, with single slashes. */
+static __always_inline void put_tail(u8 *to, const u8 *start, const u8 *p)
 {
-	while (p > start && (tfw_is_slash(p[-1]) || (p[-1] == '.' && p - 1 > start &&
-						     tfw_is_slash(p[-2]))))
-		p--;
-	return p;
-}
+	const u8 *limit = to - TAIL_LEN;
 
-static __always_inline bool ends_in(const u8 *start, const u8 *p, const struct name *name)
-{
-	for (u32 i = name->len; i--;) {
-		if (p == start || tfw_path_folded[*--p] != name->tail[i])
-			return false;
-		if (name->tail[i] == '/')
-			p = back_over_slashes(start, p);
+	while (p > start && to > limit) {
+		u8 c = tfw_path_folded[*--p];
+
+		*--to = c;
+		if (c != '/')
+			continue;
+		while (p > start && (tfw_is_slash(p[-1]) ||
+				     (p[-1] == '.' && p - 1 > start && tfw_is_slash(p[-2]))))
+			p--;
 	}
-	return p == start || tfw_is_slash(p[-1]) || p[-1] == ':' || name->tail[0] == '/';
 }
 
 enum tfw_path_grade __tfw_path_grade(const u8 *start, const u8 *end, u8 first)
 {
-	for (u8 i = first; i; i = next_name[i])
-		if (ends_in(start, end, &names[i]))
-			return names[i].grade;
+	u8 tail[TAIL_LEN] = {};
+
+	put_tail(tail + TAIL_LEN, start, end);
+	for (u8 i = first; i; i = next_name[i]) {
+		const struct name *name = &names[i];
+		const u8 *p = tail + TAIL_LEN - name->len;
+
+		if ((!p[-1] || p[-1] == '/' || p[-1] == ':' || name->tail[0] == '/') &&
+		    tfw_mem_ieq((const char *)p, name->tail, name->len))
+			return name->grade;
+	}
 	return TFW_PATH_ORDINARY;
 }

@@ -9,6 +9,11 @@
 enum { IN_TEXT, AT_NAME, AT_ARGUMENT, AT_END, CONVICTED };
 
 #define EACH_BYTE	0x0101010101010101ULL
+#define FEW_ARGUMENTS	4
+#define SHORTEST_SECRET	7
+/* No text is as thick with commands as this, and to weigh them all would be slow. */
+#define FLOOD_START	4
+#define FLOOD_SPACING	10
 
 static __always_inline const u8 *find_byte(const u8 *p, const u8 *end, u8 c)
 {
@@ -33,6 +38,34 @@ static __always_inline u8 only_break(u64 marks)
 	return marks == TFW_MARK(';') ? ';' : marks == TFW_MARK('&') ? '&' : 0;
 }
 
+static __always_inline const u8 *find_break(const u8 *p, const u8 *end, u8 only)
+{
+	if (only)
+		return find_byte(p, end, only);
+	return (const u8 *)tfw_skip(&tfw_shell_unbroken, (const char *)p, (const char *)end);
+}
+
+/* Dismisses most breaks by the first bytes after them, at @p. */
+static __always_inline bool may_start_command(const u8 *p, const u8 *end, u64 marks)
+{
+	const u64 assignment = TFW_MARK('=') | TFW_MARK(' ');
+	u32 first, second;
+
+	if (end - p < 2)
+		return false;
+	p += *p == ' ' && end - p > 2;
+	first = sh_class(p[0]);
+	if (!(first & SH_INITIAL))
+		return first & SH_PREAMBLE;
+	second = sh_class(p[1]);
+	if (first & SH_LETTER && second & SH_ALNUM)
+		return tfw_shell_pairs[p[0] % 32] >> p[1] % 32 & 1 || !(~marks & assignment);
+	if (second & SH_WORD_END)
+		return second & SH_BACKTICK || first & SH_REDIRECT;
+	return end - p > 2 && (!(sh_class(p[2]) & SH_WORD_END) || p[2] == '`' || p[1] == '0' ||
+			       second & (SH_EQUALS | SH_LETTER));
+}
+
 /* Old versions of bash run what follows a function in a variable of the environment. */
 static __always_inline bool is_shellshock(const struct tfw_waf_value *value, const u8 *p)
 {
@@ -51,6 +84,7 @@ static __always_inline bool is_shellshock(const struct tfw_waf_value *value, con
 static __always_inline u8 read_break(struct tfw_waf_shell *shell,
 				     const struct tfw_waf_value *value, const u8 *p)
 {
+	const u8 *next = p + 1;
 	u8 joint = *p;
 
 	if (joint == '(') {
@@ -64,10 +98,10 @@ static __always_inline u8 read_break(struct tfw_waf_shell *shell,
 		shell->closer = shell->closer == '`' ? 0 : '`';
 		if (!shell->closer)
 			return IN_TEXT;
-	} else if (joint == '\r') {
-		joint = '\n';
 	}
-	shell->joint = joint;
+	if (!may_start_command(next, value->data + value->len, value->marks))
+		return IN_TEXT;
+	shell->joint = joint == '\r' ? '\n' : joint;
 	shell->start = p - value->data;
 	shell->command = (struct tfw_shell_command){};
 	return AT_NAME;
@@ -80,13 +114,12 @@ static __always_inline u8 stage_after_name(struct tfw_shell_command *command)
 	return command->program >= SH_KEYWORD && !(command->signs & SH_CAPITALS) ? AT_NAME : IN_TEXT;
 }
 
-/* A command may follow a variable that is set for it. */
-static __always_inline u8 read_assignment(struct tfw_waf_shell *shell,
-					  const struct tfw_waf_value *value, const u8 **at)
+/* A command may follow an assignment or a redirection. */
+static __always_inline u8 skip_prefix(const struct tfw_waf_value *value, const u8 **at)
 {
-	const u8 *p = *at, *end = value->data + value->len;
+	const u8 *p = *at + 1, *end = value->data + value->len;
 
-	shell->assigned = true;
+	*at = p;
 	if (!(value->marks & TFW_MARK(' ')))
 		return IN_TEXT;
 	while (p < end && !(sh_class(*p) & SH_WORD_END))
@@ -120,6 +153,8 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 		command->program = SH_VERB;
 		return AT_ARGUMENT;
 	}
+	if (class & SH_REDIRECT)
+		return end - name > 1 && name[1] == '/' ? skip_prefix(value, at) : IN_TEXT;
 	for (p = name; class & (SH_ALNUM | SH_SIGN); class = sh_class(*p)) {
 		has |= class;
 		if (++p == end) {
@@ -128,8 +163,10 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 		}
 	}
 	*at = p;
-	if (class & SH_EQUALS)
-		return read_assignment(shell, value, at);
+	if (class & SH_EQUALS) {
+		shell->assigned = true;
+		return skip_prefix(value, at);
+	}
 	if (class & SH_WORD_END & ~SH_BACKTICK &&
 	    !(class & SH_BACKTICK && end - p > 1 && p[1] == '`')) {
 		command->program = sh_kind(name, p - name);
@@ -141,6 +178,19 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 	return stage_after_name(command);
 }
 
+/* Past the first few arguments, only one long enough to name a secret can matter. */
+static __always_inline bool skip_short_argument(const u8 **at, const u8 *end)
+{
+	const u8 *p = *at;
+
+	while (p < end && !(sh_class(*p) & (SH_WORD_END | SH_COMMA)))
+		p++;
+	if (p - *at >= SHORTEST_SECRET || **at == '#' || (p == *at && *p != ','))
+		return false;
+	*at = p + (p == *at);
+	return true;
+}
+
 static __always_inline u8 read_argument(struct tfw_waf_shell *shell, const u8 **at, const u8 *end)
 {
 	struct tfw_shell_command *command = &shell->command;
@@ -148,9 +198,21 @@ static __always_inline u8 read_argument(struct tfw_waf_shell *shell, const u8 **
 	bool is_first = !command->operands && !command->words;
 
 	*at = p;
-	if (p == end || sh_class(*p) & SH_BREAK || *p == '#')
+	if (p == end)
 		return AT_END;
+	if (sh_class(*p) & SH_BREAK) {
+		if (*p == '`' && shell->closer != '`' && command->program >= SH_ECHO &&
+		    command->program <= SH_CLIENT)
+			command->operands |= SH_SYNTAX;
+		return AT_END;
+	}
+	if (command->arguments < FEW_ARGUMENTS)
+		command->arguments++;
+	else if (skip_short_argument(at, end))
+		return AT_ARGUMENT;
 	switch (*p) {
+	case '#':
+		return AT_END;
 	case ')':
 		return shell->closer == ')' || !is_first ? AT_END : IN_TEXT;
 	case '(':
@@ -230,8 +292,14 @@ static __always_inline bool is_parting_shot(const struct tfw_waf_shell *shell,
 {
 	const u8 *end = value->data + value->len, *start = value->data + shell->start;
 
-	if (shell->joint != ';' && (!shell->start || start[-1] != *start || shell->joint == '\n'))
-		return false;
+	if (shell->joint != ';') {
+		bool is_substitution = shell->joint == '`' || shell->joint == '(';
+
+		/* A lone '&' or '|' joins words too, and Markdown puts a blank before code. */
+		if (!shell->start || shell->joint == '\n' ||
+		    (is_substitution ? !(sh_class(start[-1]) & SH_ALNUM) : start[-1] != *start))
+			return false;
+	}
 	if (end - p < 2 || *p == '#' || end[-1] == '#')
 		return true;
 	return sh_class(end[-1]) & SH_QUOTE && sh_class(end[-2]) & (SH_BLANK | SH_BREAK);
@@ -242,6 +310,8 @@ static __always_inline u8 end_command(struct tfw_waf_shell *shell,
 {
 	u8 evidence = weigh(&shell->command), program = shell->command.program;
 
+	if (++shell->commands > FLOOD_START + shell->start / FLOOD_SPACING)
+		return CONVICTED;
 	if (evidence > SH_FAINT && (program >= SH_QUERY || evidence == SH_PROBE) &&
 	    is_parting_shot(shell, value, p))
 		evidence = max(evidence + 1, SH_PROBE);
@@ -256,12 +326,16 @@ int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *
 	const u8 *stop = value->data + until;
 	u8 sought = only_break(value->marks), stage = shell->stage;
 
+	/* Perl's open() runs a name that ends in a pipe. */
+	if (unlikely(end[-1] == '|') && !shell->pos && !tfw_is_blank(end[-2])) {
+		shell->joint = '|';
+		stage = AT_NAME;
+	}
 	while (p < stop || (stop == end && stage == AT_ARGUMENT)) {
-		if (stage == IN_TEXT) {
-			p = sought ? find_byte(p, stop, sought) :
-				     sh_span(&tfw_shell_unbroken, p, stop);
+		while (stage == IN_TEXT) {
+			p = find_break(p, stop, sought);
 			if (p == stop)
-				break;
+				goto out;
 			stage = read_break(shell, value, p++);
 		}
 		if (stage == AT_NAME)
@@ -273,6 +347,7 @@ int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *
 		if (stage == CONVICTED)
 			return shell->start;
 	}
+out:
 	shell->pos = p - value->data;
 	shell->stage = stage;
 	return TFW_WAF_CLEAN;

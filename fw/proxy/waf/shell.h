@@ -22,6 +22,7 @@ struct tfw_shell_lead {
 struct tfw_shell_command {
 	u8 program;		/* its kind */
 	u8 signs;
+	u8 arguments;
 	u8 operands;		/* the sorts of arguments that no sentence has */
 	u8 words;		/* how many arguments might be prose */
 };
@@ -29,6 +30,7 @@ struct tfw_shell_command {
 struct tfw_waf_shell {
 	u32 pos;
 	u32 start;		/* of the last break */
+	u32 commands;
 	u8 stage;
 	u8 joint;		/* the kind of that break */
 	u8 closer;		/* of the open substitution */

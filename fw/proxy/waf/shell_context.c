@@ -40,6 +40,8 @@ static u8 doubt_of_lead(const struct tfw_shell_lead *lead)
 		return SH_PROBE;
 	if (lead->words > 1)
 		return SH_SHAPED;
+	if (lead->has & SH_EQUALS)
+		return SH_BARE;
 	return lead->has & (SH_DIGIT | SH_DOT | SH_QUOTE | SH_SLASH) ? SH_FAINT : SH_BARE;
 }
 
@@ -48,13 +50,15 @@ static void read_lead(struct tfw_shell_lead *lead, const u8 *data, const u8 *end
 {
 	u32 has = lead->has, words = lead->words, before = lead->in_word;
 
+	while (end > data + lead->read && sh_class(end[-1]) & SH_NEWLINE)
+		end--;
 	if (!lead->doubt)
 		lead->doubt = doubt_of_opening(data, end);
 	for (const u8 *p = data + lead->read; p < end; p++) {
 		u32 class = sh_class(*p);
 
-		if (*p == ';' && words <= 1 && !(has & CODE) && (!words || has & (SH_DIGIT | SH_DOT)))
-			lead->broke_early = true;
+		if (class & SH_BREAK && words <= 1 && !(has & CODE))
+			lead->broke_early |= has & SH_DOT || (*p == ';' && (!words || has & SH_DIGIT));
 		has |= class;
 		if (class & SH_BLANK) {
 			before = false;
@@ -105,7 +109,8 @@ static bool is_list_item(const struct tfw_waf_shell *shell, const struct tfw_waf
 		return false;
 	next = sh_skip(p + 1, end, SH_BLANK | SH_NEWLINE);
 	return end - next > 1 && sh_class(next[0]) & SH_ALNUM &&
-	       !(shell->lead.has & (SH_QUOTE | SH_DOT));
+	       !shell->lead.broke_early &&
+	       (shell->lead.has & SH_EQUALS || !(shell->lead.has & (SH_QUOTE | SH_DOT | SH_DIGIT)));
 }
 
 static bool is_table_row(const struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
@@ -113,23 +118,26 @@ static bool is_table_row(const struct tfw_waf_shell *shell, const struct tfw_waf
 {
 	const u8 *last = value->data + value->len - 1;
 
+	if (p <= last && *p == '|' && p[-1] == ' ' && p[-2] == ' ')
+		return true;
 	return value->data[0] == '|' && *last == '|' && (shell->start || p < last);
 }
 
 /* Most newlines just end a line, so one counts only after an argument, or before a telltale. */
-static bool is_next_line(const struct tfw_waf_shell *shell, const u8 *start, u8 evidence)
+static bool is_next_line(const struct tfw_waf_shell *shell, const u8 *data, u8 evidence)
 {
 	const struct tfw_shell_lead *lead = &shell->lead;
+	const u8 *start = data + shell->start;
 
 	if (evidence >= SH_TELLTALE)
 		return lead->has & (SH_BACKTICK | SH_NEWLINE) && lead->doubt > SH_BARE;
 	if (!lead->words)
-		return lead->has & (SH_BRACE | SH_EQUALS | SH_GLOB | SH_SIGN);
-	return lead->doubt > SH_BARE || start[-1] == ':' || start[-1] == ',' ||
+		return lead->has & (SH_BRACE | SH_EQUALS | SH_GLOB | SH_SIGN | SH_DRIVE | SH_DOT);
+	return lead->doubt > SH_BARE || data[lead->read - 1] == ':' || data[lead->read - 1] == ',' ||
 	       (tfw_is_blank(start[1]) && tfw_is_blank(start[2]));
 }
 
-/* "DIR=$(pwd)", or jQuery's "$(id).hide()" */
+/* "DIR=$(pwd)", "$(pwd)/build", or jQuery's "$(id).hide()" */
 static bool is_scripted(const struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
 			const u8 *p)
 {
@@ -137,14 +145,19 @@ static bool is_scripted(const struct tfw_waf_shell *shell, const struct tfw_waf_
 
 	if (shell->lead.has & SH_EQUALS && !(shell->lead.has & SH_GLOB))
 		return true;
-	return end - p > 2 && p[0] == ')' && p[1] == '.' && (end[-1] == ';' || end[-1] == ')');
+	if (end - p < 3 || *p != ')' || shell->command.program != SH_QUERY)
+		return false;
+	return p[1] == '/' || (p[1] == '.' && (end[-1] == ';' || end[-1] == ')'));
 }
 
 /* "reverb & echo effects" */
 static bool is_conjunction(const struct tfw_waf_shell *shell, const u8 *start)
 {
-	return shell->command.signs & SH_WORDY && shell->command.program != SH_VERB &&
-	       shell->lead.doubt > SH_FAINT && start[-1] == ' ';
+	const struct tfw_shell_command *command = &shell->command;
+
+	if (!(command->signs & SH_WORDY) || command->signs & SH_AIMED || !shell->start)
+		return false;
+	return start[-1] == ' ' && (shell->lead.doubt > SH_FAINT || command->program == SH_VERB);
 }
 
 bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
@@ -159,7 +172,7 @@ bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value 
 		return false;
 	if (shell->closer == '`' && is_inline_code(shell, value, p))
 		return false;
-	if (shell->joint == '\n' && is_next_line(shell, start, evidence))
+	if (shell->joint == '\n' && is_next_line(shell, value->data, evidence))
 		return false;
 	if (evidence >= SH_TELLTALE)
 		return true;

@@ -82,8 +82,10 @@ enum {
 #define SH_SYNTAX	BIT(1)		/* an option, a path, a host, a variable */
 
 extern u32 tfw_shell_classes[256];
+/* For each letter, those that follow it at the start of some word of the lexicon. */
+extern u32 tfw_shell_pairs[32];
 extern struct tfw_lexicon tfw_shell_lexicon;
-extern struct tfw_alphabet tfw_shell_unbroken, tfw_shell_name;
+extern struct tfw_alphabet tfw_shell_unbroken;
 
 static __always_inline u32 sh_class(u8 c)
 {
@@ -95,12 +97,6 @@ static __always_inline const u8 *sh_skip(const u8 *p, const u8 *end, u32 classes
 	while (p < end && sh_class(*p) & classes)
 		p++;
 	return p;
-}
-
-static __always_inline const u8 *sh_span(const struct tfw_alphabet *alphabet,
-					 const u8 *p, const u8 *end)
-{
-	return (const u8 *)tfw_skip(alphabet, (const char *)p, (const char *)end);
 }
 
 static __always_inline u8 sh_kind(const u8 *word, u32 len)

@@ -3,8 +3,9 @@
 #include "fw/proxy/waf/shell_syntax.h"
 
 u32 tfw_shell_classes[256] __read_mostly;
+u32 tfw_shell_pairs[32] __read_mostly;
 struct tfw_lexicon tfw_shell_lexicon __read_mostly;
-struct tfw_alphabet tfw_shell_unbroken __read_mostly, tfw_shell_name __read_mostly;
+struct tfw_alphabet tfw_shell_unbroken __read_mostly;
 
 static const struct tfw_words words[] = {
 	{ SH_QUERY, "id ls pwd ps dir env hostname printenv uptime df lsof lscpu lsblk dmesg ss "
@@ -57,6 +58,13 @@ static void classify_range(u8 first, u8 last, u32 classes)
 		tfw_shell_classes[c] |= classes;
 }
 
+static void add_pairs(const char *list)
+{
+	for (const char *p = list; *p; p++)
+		if (p == list || p[-1] == ' ')
+			tfw_shell_pairs[p[0] % 32] |= BIT(p[1] % 32);
+}
+
 void tfw_waf_shell_init(void)
 {
 	classify_range('a', 'z', SH_SMALL | SH_INITIAL);
@@ -82,15 +90,13 @@ void tfw_waf_shell_init(void)
 	classify(",", SH_COMMA);
 	classify("`", SH_BACKTICK);
 	classify("({@!,", SH_PREAMBLE);
-	classify("'\"\\^$/.%~", SH_INITIAL);
+	classify("'\"\\^$/.%~<>", SH_INITIAL);
 
 	tfw_alphabet_init(&tfw_shell_unbroken);
-	tfw_alphabet_init(&tfw_shell_name);
 	tfw_alphabet_set_range(&tfw_shell_unbroken, 0, 0xff, true);
 	tfw_alphabet_set(&tfw_shell_unbroken, ";|&`\r\n(", false);
-	for (u32 c = 0; c < 0x80; c++)
-		tfw_alphabet_set_range(&tfw_shell_name, c, c, sh_class(c) & SH_ALNUM);
-	tfw_alphabet_set(&tfw_shell_name, "-_", true);
 
 	tfw_lexicon_build(&tfw_shell_lexicon, words);
+	for (const struct tfw_words *group = words; group->list; group++)
+		add_pairs(group->list);
 }

@@ -91,8 +91,11 @@ static __always_inline const u8 *read_word(struct word *word, u8 signs, const u8
 		} else if (class & SH_DOLLAR) {
 			if (is_ifs(p, end))
 				break;
-			word->variables++;
 			p = starts(p, end, "$()", 3) ? p + 3 : skip_variable(p + 1, end);
+			word->variables++;
+			/* "${PATH:0:1}" */
+			if (p[-1] == '}' && p[-2] == '1' && p[-3] == ':')
+				enter_directory(word);
 		} else if (class & SH_SLASH || (*p == '\\' && word->has & (SH_DRIVE | SH_DOT))) {
 			enter_directory(word);
 			p++;
@@ -190,7 +193,11 @@ const u8 *tfw_shell_read_name(struct tfw_waf_shell *shell, const u8 *start, cons
 	if (word.slashes)
 		kind = locate(command, &word, start, kind);
 
-	if (word.cut && word.cut < word.len) {
+	if (*start == '$' && starts(start, end, "$'\\", 3) && word.has & SH_DIGIT) {
+		/* The name is spelt in octal. */
+		kind = SH_TOOL;
+		command->signs |= SH_DISGUISED;
+	} else if (word.cut && word.cut < word.len) {
 		/* One quote is an apostrophe. */
 		if (word.quotes == 1)
 			kind = SH_UNKNOWN;
@@ -198,6 +205,8 @@ const u8 *tfw_shell_read_name(struct tfw_waf_shell *shell, const u8 *start, cons
 	} else if (!word.len && !word.slashes && *start == '$') {
 		/* Variables are empty, unless the value has set them. */
 		kind = shell->assigned && word.variables > 1 ? SH_QUERY : SH_KEYWORD;
+		if (starts(start, p, "$0", 2))
+			kind = SH_SHELL;
 	}
 	command->program = kind;
 	if (p < end && *p == ',')
@@ -240,7 +249,8 @@ static __always_inline bool is_aim(u8 program, const struct word *word, const u8
 	case SH_TIMER:
 		return tfw_is_digit(word->name[0]) && word->len;
 	case SH_CLIENT:
-		return word->has & SH_DOT || word->slashes >= 2 || is_named(word, "localhost", 9);
+		return (word->has & (SH_DOT | SH_DRIVE) && *start != '/' && *start != '.') ||
+		       is_named(word, "localhost", 9);
 	case SH_SHELL:
 	case SH_LANGUAGE:
 		return (*start == '-' || *start == '/') && word->len &&

@@ -107,11 +107,24 @@ static __always_inline u8 read_break(struct tfw_waf_shell *shell,
 	return AT_NAME;
 }
 
-static __always_inline u8 stage_after_name(struct tfw_shell_command *command)
+static __always_inline u8 stage_after_name(struct tfw_waf_shell *shell)
 {
+	struct tfw_shell_command *command = &shell->command;
+
+	if (command->program < SH_KEYWORD && !(command->signs & SH_DISGUISED))
+		return IN_TEXT;
+	if (!command->is_counted && ++shell->commands > FLOOD_START + shell->start / FLOOD_SPACING)
+		return CONVICTED;
+	command->is_counted = true;
 	if (command->program > SH_WRAPPER)
 		return AT_ARGUMENT;
-	return command->program >= SH_KEYWORD && !(command->signs & SH_CAPITALS) ? AT_NAME : IN_TEXT;
+	return command->program < SH_KEYWORD || command->signs & SH_CAPITALS ? IN_TEXT : AT_NAME;
+}
+
+/* Capitals make a word a name or a title, but not in "Write-Output" or a batch file's "ECHO". */
+static __always_inline bool is_written_so(u8 program, u32 has)
+{
+	return has & SH_SIGN || (program == SH_ECHO && !(has & SH_SMALL));
 }
 
 /* A command may follow an assignment or a redirection. */
@@ -170,12 +183,12 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 	if (class & SH_WORD_END & ~SH_BACKTICK &&
 	    !(class & SH_BACKTICK && end - p > 1 && p[1] == '`')) {
 		command->program = sh_kind(name, p - name);
-		if (has & SH_CAPITAL)
+		if (has & SH_CAPITAL && !is_written_so(command->program, has))
 			command->signs |= SH_CAPITALS;
 	} else {
 		*at = tfw_shell_read_name(shell, name, end);
 	}
-	return stage_after_name(command);
+	return stage_after_name(shell);
 }
 
 /* Past the first few arguments, only one long enough to name a secret can matter. */
@@ -194,7 +207,7 @@ static __always_inline bool skip_short_argument(const u8 **at, const u8 *end)
 static __always_inline u8 read_argument(struct tfw_waf_shell *shell, const u8 **at, const u8 *end)
 {
 	struct tfw_shell_command *command = &shell->command;
-	const u8 *p = sh_skip(*at, end, SH_BLANK);
+	const u8 *p = sh_skip(*at, end, SH_BLANK | SH_REDIRECT);
 	bool is_first = !command->operands && !command->words;
 
 	*at = p;
@@ -217,17 +230,11 @@ static __always_inline u8 read_argument(struct tfw_waf_shell *shell, const u8 **
 		return shell->closer == ')' || !is_first ? AT_END : IN_TEXT;
 	case '(':
 		/* A call in some other language, or an aside. */
-		return is_first && p[-1] != '$' && command->program != SH_SHELL ? IN_TEXT : AT_END;
+		return is_first && command->program != SH_SHELL ? IN_TEXT : AT_END;
 	case '=':
 		if (is_first)
 			return IN_TEXT;
 		break;
-	case '<':
-	case '>':
-		if (end - p > 1 && p[1] == '(')
-			return AT_END;
-		*at = p + 1 + (end - p > 1 && p[1] == '&');
-		return AT_ARGUMENT;
 	}
 	*at = tfw_shell_read_argument(command, p, end);
 	return AT_ARGUMENT;
@@ -253,12 +260,13 @@ static __always_inline u8 weigh_bare(const struct tfw_shell_command *command)
 static __always_inline u8 weigh_wordy(const struct tfw_shell_command *command)
 {
 	if (command->program == SH_SURVEY || command->signs & SH_LOCATED)
-		return SH_FAINT;
+		return command->words == 1 ? SH_BARE : SH_FAINT;
 	if (command->signs & SH_CAPITALS)
 		return SH_NOTHING;
 	if (command->program == SH_ECHO)
 		return command->words == 1 ? SH_SHAPED : SH_BARE;
-	if (command->signs & SH_PUNCTUATED || command->words > 2)
+	if (command->signs & SH_PUNCTUATED || command->words > 2 ||
+	    (command->words > 1 && command->program != SH_TOOL && !(command->signs & SH_AIMED)))
 		return SH_NOTHING;
 	if (command->signs & SH_AIMED && command->program == SH_VERB)
 		return SH_SHAPED;
@@ -281,7 +289,8 @@ static __always_inline u8 weigh(const struct tfw_shell_command *command)
 		return SH_FAINT;
 	if (command->signs & SH_AIMED || command->program == SH_SURVEY)
 		return SH_PROBE;
-	if (command->operands == SH_NUMBER && command->program != SH_TOOL)
+	if (command->operands == SH_NUMBER && command->program != SH_TOOL &&
+	    command->program != SH_ECHO)
 		return command->signs & SH_CAPITALS || command->words ? SH_NOTHING : SH_FAINT;
 	return command->program == SH_FILTER ? SH_FAINT : SH_SHAPED;
 }
@@ -305,16 +314,29 @@ static __always_inline bool is_parting_shot(const struct tfw_waf_shell *shell,
 	return sh_class(end[-1]) & SH_QUOTE && sh_class(end[-2]) & (SH_BLANK | SH_BREAK);
 }
 
+/* No list of words is joined by "&&" or by a substitution. */
+static __always_inline bool is_shell_joint(const struct tfw_waf_shell *shell,
+					   const struct tfw_waf_value *value)
+{
+	const u8 *start = value->data + shell->start;
+
+	if (shell->joint == '(' || !shell->start)
+		return shell->joint == '(';
+	if (shell->joint == '`')
+		return sh_class(start[-1]) & SH_ALNUM;
+	return shell->joint == '&' && start[-1] == '&';
+}
+
 static __always_inline u8 end_command(struct tfw_waf_shell *shell,
 				      const struct tfw_waf_value *value, const u8 *p)
 {
 	u8 evidence = weigh(&shell->command), program = shell->command.program;
 
-	if (++shell->commands > FLOOD_START + shell->start / FLOOD_SPACING)
-		return CONVICTED;
 	if (evidence > SH_FAINT && (program >= SH_QUERY || evidence == SH_PROBE) &&
 	    is_parting_shot(shell, value, p))
 		evidence = max(evidence + 1, SH_PROBE);
+	else if (evidence == SH_FAINT && is_shell_joint(shell, value))
+		evidence = SH_BARE;
 	if (!evidence || evidence < shell->lead.doubt)
 		return IN_TEXT;
 	return tfw_shell_convicts(shell, value, p, evidence) ? CONVICTED : IN_TEXT;
@@ -327,7 +349,7 @@ int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *
 	u8 sought = only_break(value->marks), stage = shell->stage;
 
 	/* Perl's open() runs a name that ends in a pipe. */
-	if (unlikely(end[-1] == '|') && !shell->pos && !tfw_is_blank(end[-2])) {
+	if (unlikely(end[-1] == '|') && !shell->pos && sh_class(end[-2]) & SH_ALNUM) {
 		shell->joint = '|';
 		stage = AT_NAME;
 	}

@@ -25,6 +25,7 @@ struct tfw_shell_command {
 	u8 arguments;
 	u8 operands;		/* the sorts of arguments that no sentence has */
 	u8 words;		/* how many arguments might be prose */
+	bool is_counted;
 };
 
 struct tfw_waf_shell {

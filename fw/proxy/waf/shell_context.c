@@ -50,7 +50,7 @@ static void read_lead(struct tfw_shell_lead *lead, const u8 *data, const u8 *end
 {
 	u32 has = lead->has, words = lead->words, before = lead->in_word;
 
-	while (end > data + lead->read && sh_class(end[-1]) & SH_NEWLINE)
+	while (end > data + lead->read && sh_class(end[-1]) & SH_BREAK && end[-1] != '`')
 		end--;
 	if (!lead->doubt)
 		lead->doubt = doubt_of_opening(data, end);
@@ -87,7 +87,7 @@ static bool is_inline_code(const struct tfw_waf_shell *shell, const struct tfw_w
 	if (start > value->data && (start[-1] == '`' || shell->lead.doubt > SH_BARE))
 		return true;
 	if (*p != '`')
-		return !(sh_class(end[-1]) & (SH_BREAK | SH_QUOTE)) || *p == '\n';
+		return (end[-1] != '`' && end[-2] != '`') || *p == '\n';
 	if (++p == end)
 		return false;
 	if (*p == ' ')
@@ -157,7 +157,9 @@ static bool is_conjunction(const struct tfw_waf_shell *shell, const u8 *start)
 
 	if (!(command->signs & SH_WORDY) || command->signs & SH_AIMED || !shell->start)
 		return false;
-	return start[-1] == ' ' && (shell->lead.doubt > SH_FAINT || command->program == SH_VERB);
+	if (start[-1] != ' ' || !shell->lead.words || shell->lead.has & (SH_DOT | SH_QUOTE))
+		return false;
+	return shell->lead.doubt > SH_FAINT || command->program == SH_VERB;
 }
 
 bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
@@ -180,7 +182,9 @@ bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value 
 	switch (shell->joint) {
 	case '|':
 		/* The rest of a pipeline that began on the line before. */
-		if (shell->command.program == SH_FILTER || is_table_row(shell, value, p))
+		if (shell->command.program == SH_FILTER)
+			return false;
+		if (is_table_row(shell, value, p))
 			return false;
 		break;
 	case '&':

@@ -30,9 +30,10 @@ static const struct tfw_words words[] = {
 		   "out-file" },
 	{ SH_LANGUAGE, "python python2 python3 perl php ruby node lua tclsh awk gawk mysql psql "
 		       "sqlite3" },
-	{ SH_FILTER, "grep egrep sed tr wc tee xargs rev uniq base64 base32 md5sum" },
-	{ SH_VERB, "cat type more less head tail find touch kill sort cut strings stat file which "
-		   "where locate cd del copy move net reg sc su zip route service export source "
+	{ SH_FILTER, "grep egrep sed tr wc tee xargs rev uniq sort cut base64 base32 "
+		     "md5sum" },
+	{ SH_VERB, "cat type more less head tail find touch kill strings stat file which "
+		   "where locate cd del copy net reg sc su zip route service export source "
 		   "attrib erase ren ip ssh scp rsync openssl tar unzip gzip" },
 	{ SH_NOUN, "date who set groups users last history free top arch tree shutdown halt calc "
 		   "notepad passwd" },

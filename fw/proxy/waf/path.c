@@ -13,13 +13,13 @@
 enum { WRAPPER = 1, FILE_SCHEME, SYSTEM_DIRECTORY, ASSET };
 
 static const struct tfw_words words[] = {
-	{ WRAPPER, "php expect phar zip rar glob ogg zlib compress.zlib compress.bzip2 data jar "
-		   "netdoc ssh2.exec ssh2.sftp" },
+	{ WRAPPER, "php expect phar zip rar glob ogg zlib compress.zlib compress.bzip2 data jar" },
+	{ WRAPPER, "netdoc ssh2.exec ssh2.sftp" },
 	{ FILE_SCHEME, "file" },
-	{ SYSTEM_DIRECTORY, "etc proc sys root var dev boot home usr bin opt tmp windows winnt "
-			    "inetpub users web-inf" },
-	{ ASSET, "md rst html htm css scss js mjs jsx ts tsx vue map png jpg jpeg gif svg webp ico "
-		 "woff woff2 ttf mp3 mp4 mov heic pdf docx xlsx pptx h" },
+	{ SYSTEM_DIRECTORY, "etc proc sys root var dev boot home usr bin opt tmp windows winnt" },
+	{ SYSTEM_DIRECTORY, "inetpub users web-inf" },
+	{ ASSET, "md rst html htm css scss js mjs jsx ts tsx vue map png jpg jpeg gif svg webp" },
+	{ ASSET, "ico woff woff2 ttf mp3 mp4 mov heic pdf docx xlsx pptx h" },
 	{}
 };
 

@@ -9,7 +9,7 @@
 enum { IN_TEXT, AT_NAME, AT_ARGUMENT, AT_END, CONVICTED };
 
 #define EACH_BYTE	0x0101010101010101ULL
-#define FEW_ARGUMENTS	4
+#define FEW_ARGUMENTS	3
 #define SHORTEST_SECRET	7
 /* No text is as thick with commands as this, and to weigh them all would be slow. */
 #define FLOOD_START	4

@@ -8,42 +8,41 @@ struct tfw_lexicon tfw_shell_lexicon __read_mostly;
 struct tfw_alphabet tfw_shell_unbroken __read_mostly;
 
 static const struct tfw_words words[] = {
-	{ SH_QUERY, "id ls pwd ps dir env hostname printenv uptime df lsof lscpu lsblk dmesg ss "
-		    "arp mount reboot poweroff ver gci iptables lastlog lsmod nproc tty" },
-	{ SH_SURVEY, "whoami uname ifconfig ipconfig netstat systeminfo tasklist getent "
-		     "lsb_release hostnamectl driverquery qwinsta nltest netsh wmic getmac "
-		     "get-process get-childitem get-location get-service get-computerinfo "
-		     "get-localuser get-host get-date get-netipaddress" },
-	{ SH_SHELL, "sh bash dash zsh ksh csh tcsh ash cmd powershell pwsh %comspec% iex "
-		    "invoke-expression" },
-	{ SH_CLIENT, "curl wget nc ncat netcat socat ping ping6 nslookup dig host telnet tftp ftp "
-		     "traceroute tracert nmap whois lynx certutil bitsadmin mshta regsvr32 iwr irm "
-		     "invoke-webrequest invoke-restmethod test-connection test-netconnection "
-		     "resolve-dnsname" },
+	{ SH_QUERY, "id ls pwd ps dir env hostname printenv uptime df lsof lscpu lsblk dmesg ss" },
+	{ SH_QUERY, "arp mount reboot poweroff ver gci iptables lastlog lsmod nproc tty" },
+	{ SH_SURVEY, "whoami uname ifconfig ipconfig netstat systeminfo tasklist getent" },
+	{ SH_SURVEY, "lsb_release hostnamectl driverquery qwinsta nltest netsh wmic getmac" },
+	{ SH_SURVEY, "get-process get-childitem get-location get-service get-computerinfo" },
+	{ SH_SURVEY, "get-localuser get-host get-date get-netipaddress" },
+	{ SH_SHELL, "sh bash dash zsh ksh csh tcsh ash cmd powershell pwsh %comspec% iex" },
+	{ SH_SHELL, "invoke-expression" },
+	{ SH_CLIENT, "curl wget nc ncat netcat socat ping ping6 nslookup dig host telnet tftp" },
+	{ SH_CLIENT, "ftp traceroute tracert nmap whois lynx certutil bitsadmin mshta regsvr32" },
+	{ SH_CLIENT, "iwr irm invoke-webrequest invoke-restmethod test-connection" },
+	{ SH_CLIENT, "test-netconnection resolve-dnsname" },
 	{ SH_TIMER, "sleep usleep start-sleep timeout" },
 	{ SH_ECHO, "echo printf write-host write-output" },
-	{ SH_TOOL, "rm mv cp ln dd mkdir rmdir chmod chown chattr mkfifo mknod crontab useradd "
-		   "adduser usermod userdel chpasswd pkill killall systemctl tac nl xxd od hexdump "
-		   "expr rundll32 cscript wscript schtasks taskkill icacls findstr msiexec xcopy "
-		   "vssadmin gc get-content set-content add-content get-item new-item remove-item "
-		   "copy-item new-object start-process stop-process invoke-command invoke-item "
-		   "out-file" },
-	{ SH_LANGUAGE, "python python2 python3 perl php ruby node lua tclsh awk gawk mysql psql "
-		       "sqlite3" },
-	{ SH_FILTER, "grep egrep sed tr wc tee xargs rev uniq sort cut base64 base32 "
-		     "md5sum" },
-	{ SH_VERB, "cat type more less head tail find touch kill strings stat file which "
-		   "where locate cd del copy net reg sc su zip route service export source "
-		   "attrib erase ren ip ssh scp rsync openssl tar unzip gzip" },
-	{ SH_NOUN, "date who set groups users last history free top arch tree shutdown halt calc "
-		   "notepad passwd" },
-	{ SH_WRAPPER, "sudo doas nohup exec eval command builtin busybox time nice setsid "
-		      "stdbuf start call" },
+	{ SH_TOOL, "rm mv cp ln dd mkdir rmdir chmod chown chattr mkfifo mknod crontab useradd" },
+	{ SH_TOOL, "adduser usermod userdel chpasswd pkill killall systemctl tac nl xxd od" },
+	{ SH_TOOL, "hexdump expr rundll32 cscript wscript schtasks taskkill icacls findstr" },
+	{ SH_TOOL, "msiexec xcopy vssadmin gc get-content set-content add-content get-item" },
+	{ SH_TOOL, "new-item remove-item copy-item new-object start-process stop-process" },
+	{ SH_TOOL, "invoke-command invoke-item out-file" },
+	{ SH_LANGUAGE, "python python2 python3 perl php ruby node lua tclsh awk gawk mysql psql" },
+	{ SH_LANGUAGE, "sqlite3" },
+	{ SH_FILTER, "grep egrep sed tr wc tee xargs rev uniq sort cut base64 base32 md5sum" },
+	{ SH_VERB, "cat type more less head tail find touch kill strings stat file which where" },
+	{ SH_VERB, "locate cd del copy net reg sc su zip route service export source attrib" },
+	{ SH_VERB, "erase ren ip ssh scp rsync openssl tar unzip gzip" },
+	{ SH_NOUN, "date who set groups users last history free top arch tree shutdown halt calc" },
+	{ SH_NOUN, "notepad passwd" },
+	{ SH_WRAPPER, "sudo doas nohup exec eval command builtin busybox time nice setsid stdbuf" },
+	{ SH_WRAPPER, "start call" },
 	{ SH_KEYWORD, "if then else do while until" },
-	{ SH_CHORE, "git make cmake npm npx yarn pip pip3 cargo go apt apt-get dpkg yum dnf brew "
-		    "docker kubectl gcc cc gpg gcloud for case local alias return yes trap" },
-	{ SH_SECRET, "shadow gshadow sudoers environ win.ini boot.ini system.ini id_rsa id_dsa "
-		     "id_ecdsa id_ed25519 authorized_keys .htpasswd .bash_history wp-config.php" },
+	{ SH_CHORE, "git make cmake npm npx yarn pip pip3 cargo go apt apt-get dpkg yum dnf brew" },
+	{ SH_CHORE, "docker kubectl gcc cc gpg gcloud for case local alias return yes trap" },
+	{ SH_SECRET, "shadow gshadow sudoers environ win.ini boot.ini system.ini id_rsa id_dsa" },
+	{ SH_SECRET, "id_ecdsa id_ed25519 authorized_keys .htpasswd .bash_history wp-config.php" },
 	{}
 };
 

@@ -102,9 +102,9 @@ static __always_inline const u8 *read_word(struct word *word, u8 signs, const u8
 			continue;
 		} else if (class & SH_ESCAPE) {
 			p++;
-		} else if (signs & SH_IN_BRACES) {
-			break;
 		} else {
+			if (signs & SH_IN_BRACES)
+				break;
 			word->name[word->len++ % NAME_MAX_LEN] = *p++;
 		}
 		word->has |= class;
@@ -155,7 +155,7 @@ static __always_inline void drop_version(struct word *word)
 
 /* The kind of a program that is named by its @path. */
 static __always_inline u8 locate(struct tfw_shell_command *command, const struct word *word,
-				 const u8 *path, u8 kind)
+				 const u8 *path, const u8 *end, u8 kind)
 {
 	if (!word->len)
 		return SH_UNKNOWN;
@@ -170,7 +170,7 @@ static __always_inline u8 locate(struct tfw_shell_command *command, const struct
 		return kind > SH_WRAPPER ? kind : SH_TOOL;
 	}
 	/* Where an intruder can have left a program. */
-	if ((path[0] == '.' && path[1] == '/') || (word->slashes == 2 && !memcmp(path, "/tm", 3)))
+	if (starts(path, end, "./", 2) || starts(path, end, "/tmp/", 5))
 		return SH_NOUN;
 	return SH_UNKNOWN;
 }
@@ -191,7 +191,7 @@ const u8 *tfw_shell_read_name(struct tfw_waf_shell *shell, const u8 *start, cons
 		drop_version(&word);
 	kind = kind_of(&word);
 	if (word.slashes)
-		kind = locate(command, &word, start, kind);
+		kind = locate(command, &word, start, p, kind);
 
 	if (*start == '$' && starts(start, end, "$'\\", 3) && word.has & SH_DIGIT) {
 		/* The name is spelt in octal. */

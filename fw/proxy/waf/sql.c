@@ -13,7 +13,7 @@
 /* From a reading to its twin in the dialect of MySQL. */
 #define TWIN		4
 
-enum outcome { GOES_ON, ENDED, CONVICTED };
+enum outcome { GOES_ON, OVER, CONVICTED };
 
 void tfw_waf_sql_init(void)
 {
@@ -41,7 +41,7 @@ static __always_inline enum outcome note(struct tfw_sql_reading *reading, u32 ev
 	reading->evidence |= evidence;
 	/* Only a statement has a place for an alias. */
 	if ((reading->evidence & (SAW_ALIAS | SAW_VERB)) == SAW_ALIAS)
-		return ENDED;
+		return OVER;
 	return tfw_sql_convicts(reading->evidence) ? CONVICTED : GOES_ON;
 }
 
@@ -53,10 +53,10 @@ static __always_inline enum outcome finish(const struct tfw_sql_reading *reading
 	u32 evidence = reading->evidence | step >> 8;
 
 	if (!step)
-		return ENDED;
+		return OVER;
 	if (token == SQL_LAST_STRING || token == SQL_LAST_COMMENT)
 		evidence |= tfw_sql_weigh_ending(value, reading->quote, evidence, token, start);
-	return tfw_sql_convicts(evidence | SAW_END) ? CONVICTED : ENDED;
+	return tfw_sql_convicts(evidence | SAW_END) ? CONVICTED : OVER;
 }
 
 /* Finds the end of the query's string, when escapes leave it in doubt. */
@@ -101,7 +101,7 @@ static __always_inline enum outcome read_on(struct tfw_waf_sql *sql,
 			return finish(reading, value, state, token, start);
 		step = tfw_sql_grammar.steps[state][token];
 		state = step;
-		outcome = step ? note(reading, step >> 8) : ENDED;
+		outcome = step ? note(reading, step >> 8) : OVER;
 		if (outcome != GOES_ON)
 			return outcome;
 	}
@@ -119,14 +119,14 @@ static __always_inline int take_turn(struct tfw_waf_sql *sql, const struct tfw_w
 	struct tfw_sql_reading *reading = &sql->readings[i];
 	struct sql_cursor c = { value->data + reading->at, value->data + value->len, sql->fuel,
 				reading->dialect, reading->quote };
-	enum outcome outcome = ENDED;
+	enum outcome outcome = OVER;
 
 	if (reading->state != SQL_IN_QUOTE || leave_quote(sql, reading, &c))
 		outcome = read_on(sql, reading, value, &c);
 	sql->fuel = c.fuel;
 	if (outcome == CONVICTED || c.fuel < 0)
 		return c.quote ? find(value->data, c.end, c.quote) - value->data : 0;
-	if (outcome == ENDED)
+	if (outcome == OVER)
 		sql->alive &= ~BIT(i);
 	return TFW_WAF_CLEAN;
 }
@@ -162,6 +162,10 @@ static __always_inline bool may_follow_operand(struct sql_cursor *c)
 	if (c->p == c->end)
 		return false;
 	first = tfw_sql_words.starts[*c->p++];
+	if (first == SQL_SEMICOLON && c->end - c->p > 1) {
+		take(c, ' ');
+		first = tfw_sql_words.starts[*c->p++];
+	}
 	if (first == SQL_LETTER)
 		return read_word(c) != SQL_NAME;
 	if (first == SQL_COLON)
@@ -175,7 +179,7 @@ static __always_inline bool may_be_bare(const u8 *data, const u8 *end)
 	struct sql_cursor c = { data, end };
 	int operands;
 
-	for (operands = 0; operands < 3 && c.p < end; operands++) {
+	for (operands = 0; operands < 4 && c.p < end; operands++) {
 		u8 first = tfw_sql_words.starts[*c.p++];
 
 		if (first == SQL_DIGIT) {

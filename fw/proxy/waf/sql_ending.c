@@ -88,6 +88,8 @@ static u32 weigh_last_string(const struct tfw_waf_value *value, const u8 *quote,
 	/* To MySQL a string that starts with a digit is true. */
 	if (!empty && tfw_is_digit(string[1]) && evidence & SAW_LOGIC)
 		return SAW_SEAL;
+	if (quote == data && *quote == '\'' && tfw_is_digit(end[-1]) && string + 2 == end)
+		return SAW_SEAL | SAW_INTENT;
 	if (opens_quotation(data, quote) || !is_plain(string + 1, end, '_'))
 		return evidence & (SAW_CALL | SAW_UNION | SAW_SUBQUERY) ? SAW_SEAL : 0;
 	return SAW_SEAL | (*quote != '`' && is_plain(data, quote, ' ') ? SAW_INTENT : 0);

@@ -17,7 +17,7 @@ enum {
 	SAW_ALIAS	= BIT(3),	/* two in a row */
 	SAW_LOGIC	= BIT(4),	/* AND, OR, WHERE, WHEN */
 	SAW_COMPARISON	= BIT(5),
-	SAW_CALL	= BIT(6),	/* of a built-in function */
+	SAW_CALL	= BIT(6),	/* of a built-in function, or by a statement */
 	SAW_HARM	= BIT(7),	/* a call that delays, leaks or reads files */
 	SAW_CATALOG	= BIT(8),	/* a system table or procedure */
 	SAW_CLAUSE	= BIT(9),	/* ORDER BY, LIMIT, another row of values */
@@ -38,7 +38,7 @@ enum {
 #define SQL_EVIDENCE_HALF	11
 
 /* The states that are known outside the grammar. */
-enum { SQL_ERROR, SQL_IN_QUOTE, SQL_AT_START, SQL_AFTER_STRING, SQL_MAX_STATES = 52 };
+enum { SQL_ERROR, SQL_IN_QUOTE, SQL_AT_START, SQL_AFTER_STRING, SQL_MAX_STATES = 56 };
 
 struct tfw_sql_grammar {
 	/* Evidence << 8 | the next state. */

@@ -90,33 +90,50 @@ static __always_inline void skip_run(struct sql_cursor *c, u8 byte)
 	advance(c, p);
 }
 
+/* As in N'text'. */
+static __always_inline bool is_string_prefix(u8 letter)
+{
+	letter |= 0x20;
+	return letter == 'b' || letter == 'e' || letter == 'n' || letter == 'q' || letter == 'x';
+}
+
 static __always_inline u8 read_word(struct sql_cursor *c)
 {
 	const u8 *word = c->p - 1;
 
 	skip_word(c);
-	/* One letter is no keyword, but it may be a prefix, as in N'text'. */
 	if (c->p - word == 1)
-		return peek(c, 0) == '\'' ? SQL_TYPE : SQL_NAME;
+		return peek(c, 0) == '\'' && is_string_prefix(*word) ? SQL_TYPE : SQL_NAME;
 	c->fuel--;
 	return tfw_lexicon_find(&tfw_sql_words.lexicon, word, c->p - word);
+}
+
+static __always_inline u8 read_hex(struct sql_cursor *c)
+{
+	const u8 *p = c->p + 1;
+
+	while (p < c->end && (tfw_is_digit(*p) || (u8)((*p | 0x20) - 'a') < 6))
+		p++;
+	c->fuel -= (p - c->p) >> 2;
+	advance(c, p);
+	return SQL_NUMBER;
 }
 
 /* A word may follow with no space, as in 1e0union. */
 static __always_inline u8 read_number(struct sql_cursor *c)
 {
-	if (c->p[-1] == '0' && ((peek(c, 0) | 0x20) == 'x' || peek(c, 0) == 'b')) {
-		for (c->p++; tfw_is_digit(peek(c, 0)) || (u8)((peek(c, 0) | 0x20) - 'a') < 6;)
-			c->fuel -= (c->end - c->p++) & 1;
-		return SQL_NUMBER;
-	}
+	if (c->p[-1] == '0' && ((peek(c, 0) | 0x20) == 'x' || peek(c, 0) == 'b'))
+		return read_hex(c);
 	skip_digits(c);
-	if (take(c, '.'))
+	if (take(c, '.')) {
+		c->fuel--;
 		skip_digits(c);
+	}
 	if ((peek(c, 0) | 0x20) == 'e') {
 		u32 sign = peek(c, 1) == '-' || peek(c, 1) == '+';
 
 		if (tfw_is_digit(peek(c, 1 + sign))) {
+			c->fuel--;
 			c->p += 1 + sign;
 			skip_digits(c);
 		}
@@ -257,7 +274,8 @@ static __always_inline u8 read_dash(struct sql_cursor *c)
 
 static __always_inline u8 read_hash(struct sql_cursor *c)
 {
-	if (c->dialect == SQL_MYSQL)
+	/* To PostgreSQL it is an operator, given room for an operand and a use of it. */
+	if (c->dialect == SQL_MYSQL || (c->dialect == SQL_UNDECIDED && c->end - c->p < 3))
 		return read_line_comment(c);
 	return c->dialect == SQL_STANDARD ? SQL_OPERATOR : SQL_AMBIGUOUS;
 }
@@ -267,6 +285,8 @@ static __always_inline u8 read_relation(struct sql_cursor *c)
 	switch (c->p[-1]) {
 	case '!':
 		return take(c, '=') || take(c, '<') || take(c, '>') ? SQL_COMPARISON : SQL_SIGN;
+	case '~':
+		return take(c, '*') ? SQL_COMPARISON : SQL_SIGN;
 	case '<':
 		if (take(c, '<') || take(c, '@'))
 			return SQL_OPERATOR;

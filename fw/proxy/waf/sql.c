@@ -99,6 +99,9 @@ static __always_inline enum outcome read_on(struct tfw_waf_sql *sql,
 		}
 		if (token > SQL_END)
 			return finish(reading, value, state, token, start);
+		/* A statement that looks like prose does not excuse the next one. */
+		if (token == SQL_SEMICOLON && reading->evidence & SAW_ALIAS)
+			reading->evidence &= ~(SAW_ALIAS | SAW_STATEMENT);
 		step = tfw_sql_grammar.steps[state][token];
 		state = step;
 		outcome = step ? note(reading, step >> 8) : OVER;

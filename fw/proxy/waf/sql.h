@@ -37,14 +37,16 @@ int tfw_waf_scan_sql(struct tfw_waf_sql *sql, const struct tfw_waf_value *value,
 
 static inline bool tfw_waf_may_be_sql(const struct tfw_waf_value *value)
 {
+	const u64 lists = TFW_MARK('=') | TFW_MARK(',');
+
 	if (value->marks & (TFW_SQL_QUOTES | TFW_SQL_SEPARATORS))
 		return true;
-	if (!(value->marks & (TFW_MARK('=') | TFW_MARK('-') | TFW_MARK('@'))))
+	if (!(value->marks & (lists | TFW_MARK('-') | TFW_MARK('@'))))
 		return false;
-	/* What is left to do without them: @@version, 1&&1=1 and 1--. */
-	if (!tfw_is_digit(value->data[0]))
+	/* What is left: @@version, 1&&1=1, 1--, and no-break spaces, which have no mark. */
+	if (!tfw_is_digit(value->data[value->data[0] == '-']))
 		return value->data[0] == '@';
-	return value->marks & TFW_MARK('=') || value->data[value->len - 1] == '-';
+	return value->marks & lists || value->data[value->len - 1] == '-';
 }
 
 #endif /* TFW_WAF_SQL_H */

@@ -44,10 +44,11 @@ static bool cuts_bare(const struct tfw_waf_value *value, const u8 *comment, u32 
 {
 	const u8 *text = comment_text(comment), *end = value->data + value->len;
 
-	/* Not a key on a telephone, a round price or a heading's underline. */
+	/* Not a key on a telephone, a round price, a heading's underline or flags like 1---. */
 	if (evidence == SAW_BREAKOUT)
 		return *comment == '-' && comment[-1] != '.' && comment[-1] != ',' &&
-		       end - text <= 2 && is_mute(text, end) && !(value->marks & TFW_MARK('\n'));
+		       is_mute(text, end) && (text == end || *text != '-') &&
+		       !(value->marks & TFW_MARK('\n'));
 	if (is_mute(text, end))
 		return true;
 	if (evidence & SAW_NAME)

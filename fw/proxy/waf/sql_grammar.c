@@ -343,7 +343,7 @@ void tfw_sql_grammar_init(void)
 	u32 i;
 
 	static_assert(NR_STATES <= ARRAY_SIZE(tfw_sql_grammar.steps));
-	static_assert(SQL_NR_TOKENS < 64);
+	static_assert(ARRAY_SIZE(tfw_sql_grammar.steps[0]) > SQL_NR_TOKENS);
 	static_assert(ARRAY_SIZE(injections) <= 64);
 
 	for (i = 0; i < ARRAY_SIZE(rules); i++)

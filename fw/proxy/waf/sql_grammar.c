@@ -342,7 +342,7 @@ void tfw_sql_grammar_init(void)
 {
 	u32 i;
 
-	static_assert(NR_STATES <= ARRAY_SIZE(tfw_sql_grammar.steps));
+	static_assert(ARRAY_SIZE(tfw_sql_grammar.steps) >= NR_STATES);
 	static_assert(ARRAY_SIZE(tfw_sql_grammar.steps[0]) > SQL_NR_TOKENS);
 	static_assert(ARRAY_SIZE(injections) <= 64);
 

@@ -14,7 +14,7 @@ VM		= scripts/vm run --kernel $(KERNEL)
 
 .PHONY: all module tempestad run test test-unit test-self test-e2e conformance \
 	conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
-	fuzz bench bench-micro bench-load lint clean help
+	fuzz bench bench-micro bench-load bench-waf lint clean help
 
 all: module tempestad ## Build the next two (the default)
 
@@ -94,17 +94,22 @@ fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	$(MAKE) -j$$(nproc) -O -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
 	$(MAKE) -j$$(nproc) -O -C tests/tempestad run FUZZ_SECONDS=$(FUZZ_SECONDS)
 
-bench: ## Run the next two in order
+bench: ## Run the next three in order
 	@$(MAKE) bench-micro
 	@$(MAKE) bench-load
+	@$(MAKE) bench-waf
 
 bench-micro: ## The parser and string routines beside their peers, natively
 	@scripts/deps build bench
 	$(MAKE) -C bench/micro run
 
 bench-load: ## The module beside other proxies, in a guest
-	@scripts/deps vm bench python
+	@scripts/deps vm bench waf python
 	PYTHONPATH=$(CURDIR)/scripts $(PYTHON) bench/load/run.py $(BENCH_ARGS)
+
+bench-waf: ## Injections caught and false alarms, beside ModSecurity
+	@scripts/deps vm waf python
+	$(PYTHON) bench/waf/run.py $(WAF_ARGS)
 
 lint: ## Run every linter, or those named in CHECKS
 	@scripts/deps vm lint python

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from clients import Client, H2load, Handshakes, Wrk
+from clients import Client, H2load, Handshakes, JsonPost, Wrk
+from document import orders_page
 from filtered import FilteredModule
 from secure import KernelTlsPeer, TlsModule, TlsPeer
 from servers import (
@@ -11,6 +12,7 @@ from servers import (
     H2o,
     H2oFiles,
     Haproxy,
+    ModSecurity,
     Module,
     Nginx,
     Server,
@@ -29,11 +31,19 @@ class Case:
     # Whether every request must reach the origin; otherwise none may.
     proxied: bool = False
 
+    def sized_for(self, server: Server) -> "Case":
+        if server.count is None:
+            return self
+        # One connection keeps so slow a server busy, and more lengthen every run.
+        client = replace(self.client, connections=1)
+        return replace(self, client=client, count=server.count)
+
 
 FLOOR = (Floor(),)
 PROXIES = (Module("proxy"), Nginx("proxy"), Haproxy("proxy"), H2o("proxy"))
 NO_SPLICE = Haproxy("proxy", "copy", name="haproxy-copy")
 H2_PROXIES = (Module("proxy"), Nginx("proxy-h2"), Haproxy("proxy"), H2o("proxy"))
+WAF = (Module("waf"), Module("proxy", name="module-waf-off"))
 
 FILES = {
     "/index.html": 612,
@@ -62,6 +72,7 @@ LARGE_TLS_CACHES = (
 
 BARE = Wrk()
 BROWSER = Wrk(request="browser.http")
+JSON = JsonPost(body=orders_page(), connections=8)
 CONNECT = replace(BARE, fields=("Connection: close",))
 MEGABYTE = H2load(options=("--h1",), connections=4, length=1 << 20)
 STREAMS = H2load(options=("--max-concurrent-streams=32",), connections=8)
@@ -83,6 +94,8 @@ CASES = (
     Case("proxy-1m", MEGABYTE, (*PROXIES, NO_SPLICE), 100, proxied=True),
     Case("proxy-h2", STREAMS, H2_PROXIES, 4000, proxied=True),
     Case("proxy-h2-browser", BROWSER_STREAMS, H2_PROXIES, 4000, proxied=True),
+    Case("waf-browser", BROWSER, (*WAF, ModSecurity(100)), 3000, proxied=True),
+    Case("waf-json", JSON, (*WAF, ModSecurity(2)), 1500, proxied=True),
     Case("hit-tls", TLS, TLS_CACHES, 8000),
     Case("hit-tls-1m", replace(MEGABYTE, scheme="https"), LARGE_TLS_CACHES, 60),
     # Last, or later cases would pay for their TIME_WAIT sockets as they expire.

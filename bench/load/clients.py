@@ -76,10 +76,11 @@ class Wrk(Client):
     """HTTP/1.1, with the request exactly as it is written."""
 
     status: int = 200
+    body: bytes = b""
 
     def send(self, count: int) -> float:
         with NamedTemporaryFile() as request:
-            request.write("\r\n".join([*self.head(), "", ""]).encode())
+            request.write("\r\n".join([*self.head(), "", ""]).encode() + self.body)
             request.flush()
             output = output_of(
                 "wrk",
@@ -96,6 +97,18 @@ class Wrk(Client):
                 str(self.status),
             )
         return seconds_in(output, count, "wrk")
+
+
+class JsonPost(Wrk):
+    def head(self) -> list[str]:
+        return [
+            "POST /api/orders HTTP/1.1",
+            f"Host: {SITE}",
+            "User-Agent: shop-app/5.1",
+            "Accept: application/json",
+            "Content-Type: application/json",
+            f"Content-Length: {len(self.body)}",
+        ]
 
 
 @dataclass(frozen=True)

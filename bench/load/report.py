@@ -28,12 +28,13 @@ class Result:
     def cell(self) -> str:
         if self.median is None:
             return "failed"
-        text = f"{self.median:,.0f}"
+        text = f"{self.median:,.0f}" if self.median >= 10 else f"{self.median:.2g}"
         if len(self.runs) > 1:
             values = [run.value for run in self.runs]
             text += f" ±{(max(values) - min(values)) / 2 / self.median:.1%}"
         if self.ratio_to_module and self.server != "module":
-            text += f" ({self.ratio_to_module:.2f}x)"
+            style = ".2f" if self.ratio_to_module >= 0.1 else ".2g"
+            text += f" ({self.ratio_to_module:{style}}x)"
         return text
 
     def record(self, runs: list[Run]) -> None:

@@ -94,7 +94,7 @@ def measure_here(plan: Plan, args: argparse.Namespace) -> list[Result]:
     with origin.serve({case.client.length for case in CASES}) as upstream:
         for case, server in plan:
             result = Result(args.metric, case.name, server.name)
-            bench = Bench(case, upstream)
+            bench = Bench(case.sized_for(server), upstream)
             metric = bench.rate if args.metric == "rate" else bench.instructions
             try:
                 with server.running():
@@ -140,7 +140,7 @@ def main() -> int:
             parser.error("--profile and --steady go with --metric instructions")
         args.metric = "instructions"
 
-    if status := subprocess.call([ROOT / "scripts/deps", "bench"]):
+    if status := subprocess.call([ROOT / "scripts/deps", "bench", "waf"]):
         return status
     OUTPUT.mkdir(parents=True, exist_ok=True)
     results = []

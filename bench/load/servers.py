@@ -20,6 +20,8 @@ class Server(ABC):
     """`settings` name files in conf/KIND/. A variant takes a name of its own."""
 
     kind: str
+    # Requests in one run, for a server too slow for the case's own count.
+    count: int | None = None
 
     def __init__(self, *settings: str, name: str | None = None) -> None:
         self.settings = settings
@@ -139,6 +141,14 @@ class Nginx(Peer):
 
     def command(self) -> str:
         return f"nginx -e stderr -p . -c {self.files()[0]}"
+
+
+class ModSecurity(Nginx):
+    """nginx with ModSecurity and the Core Rule Set."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__("modsecurity", name="modsecurity")
+        self.count = count
 
 
 class Haproxy(Peer):

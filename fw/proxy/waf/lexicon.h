@@ -31,7 +31,7 @@ void tfw_lexicon_build(struct tfw_lexicon *lexicon, const struct tfw_words *grou
 
 static __always_inline u32 tfw_lexicon_hash(const u8 *word, u32 len)
 {
-	u32 sample = word[0] | word[len / 2] << 8 | word[len - 1] << 16 | word[len / 4] << 24;
+	u32 sample = word[0] | word[len / 2] << 8 | word[len - 1] << 16 | (u32)word[len / 4] << 24;
 
 	return ((sample | 0x20202020) + len) * 0x9e3779b1 >> (32 - TFW_LEXICON_BITS);
 }

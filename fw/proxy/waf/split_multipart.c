@@ -5,7 +5,7 @@
  */
 #include "fw/proxy/waf/split.h"
 
-#define FIELD_MAX	SZ_8K
+#define LONGEST_LINE	SZ_8K
 
 enum state {
 	START,
@@ -147,7 +147,7 @@ static bool looks_like_field(struct tfw_str line)
 	const u8 *p = (const u8 *)line.data, *end = p + line.len;
 
 	p = tfw_waf_sift_bytes(p, end, ~TFW_MARK('-'), &marks);
-	return line.len <= FIELD_MAX && p < end && *p == ':';
+	return line.len <= LONGEST_LINE && p < end && *p == ':';
 }
 
 static enum tfw_waf_event take_line(struct tfw_waf_splitter *s)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from harness import HOST, KB, MB, config, echo, lasts, ok, pattern
+from harness import HOST, KB, MB, config, echo, ok, pattern, until
 from harness.guest import read
 
 SQL = "1' or '1'='1' -- "
@@ -126,18 +126,16 @@ def test_each_place_is_read(status):
         assert status(*request) == 200, request
 
 
+@config("waf on; waf_body_limit 64K;")
 def test_the_line_of_a_refusal_names_the_exception(proxy, client):
-    proxy.load_file(proxy.write("listen 80 proto=http,h2c; server 192.0.2.1; waf on;"))
-    client = type(client)()
     with proxy.log() as log:
         response = client.request("POST", "/a?k=secret", FORM, form(note=f"\n{XSS}"))
-    client.close()
-    request_id = response.field("X-Request-Id")
+    request_id = response["X-Request-Id"]
     assert response.status == 403
     assert re.fullmatch("[0-9a-f]{32}", request_id)
     assert request_id.encode() in response.body
     assert log[0].endswith(
-        f':1: id={request_id} host="site.test" path="/a" class=xss place=form'
+        f':2: id={request_id} host="site.test" path="/a" class=xss place=form'
         f' param="note": "\\x0a{XSS}"'
     )
     assert "refused with 403: waf_xss at " in log[0]
@@ -186,10 +184,16 @@ def test_an_exception_covers_just_what_it_names(status):
 @pytest.mark.parametrize(
     (), [pytest.param(), pytest.param(marks=config("waf on; request_buffer 0;"))]
 )
-def test_a_body_is_held_until_its_last_byte_is_judged(client, origin):
-    stream = client.open("POST", "/", FORM)
-    stream.write(form(a="x" * 100 * KB) + b"&b=%3Cscr")
-    lasts(lambda: not origin.received, "the origin hears nothing")
+def test_a_body_is_held_until_its_last_byte_is_judged(proxy, client, origin):
+    with proxy.counting() as growth:
+        stream = client.open("POST", "/", FORM)
+        before = proxy.perfstat()["Client RX bytes"]
+        stream.write(form(a="x" * 100 * KB) + b"&b=%3Cscr")
+        until(
+            lambda: proxy.perfstat()["Client RX bytes"] > before + 100 * KB,
+            "the proxy has most of the body",
+        )
+    assert not growth["Client messages forwarded"]
     stream.write(b"ipt%3Ealert(1)%3C/script%3E")
     stream.end()
     assert stream.response().status == 403
@@ -207,7 +211,7 @@ def test_a_client_that_waits_is_asked_for_its_body_once(client, origin):
         stream.write(body)
         stream.end()
         assert stream.response().status == expected
-    assert origin.requests[0].field("Expect") is None
+    assert "Expect" not in origin.requests[0]
 
 
 def test_a_large_upload_arrives_whole(client, origin):

@@ -44,10 +44,11 @@ static bool cuts_bare(const struct tfw_waf_value *value, const u8 *comment, u32 
 {
 	const u8 *text = comment_text(comment), *end = value->data + value->len;
 
-	/* Not a key on a telephone, a round price or a heading's underline. */
+	/* Not a key on a telephone, a round price, a heading's underline or flags like 1---. */
 	if (evidence == SAW_BREAKOUT)
 		return *comment == '-' && comment[-1] != '.' && comment[-1] != ',' &&
-		       end - text <= 2 && is_mute(text, end) && !(value->marks & TFW_MARK('\n'));
+		       is_mute(text, end) && (text == end || *text != '-') &&
+		       !(value->marks & TFW_MARK('\n'));
 	if (is_mute(text, end))
 		return true;
 	if (evidence & SAW_NAME)
@@ -88,6 +89,8 @@ static u32 weigh_last_string(const struct tfw_waf_value *value, const u8 *quote,
 	/* To MySQL a string that starts with a digit is true. */
 	if (!empty && tfw_is_digit(string[1]) && evidence & SAW_LOGIC)
 		return SAW_SEAL;
+	if (quote == data && *quote == '\'' && tfw_is_digit(end[-1]) && string + 2 == end)
+		return SAW_SEAL | SAW_INTENT;
 	if (opens_quotation(data, quote) || !is_plain(string + 1, end, '_'))
 		return evidence & (SAW_CALL | SAW_UNION | SAW_SUBQUERY) ? SAW_SEAL : 0;
 	return SAW_SEAL | (*quote != '`' && is_plain(data, quote, ' ') ? SAW_INTENT : 0);

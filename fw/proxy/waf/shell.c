@@ -9,6 +9,11 @@
 enum { IN_TEXT, AT_NAME, AT_ARGUMENT, AT_END, CONVICTED };
 
 #define EACH_BYTE	0x0101010101010101ULL
+#define FEW_ARGUMENTS	3
+#define SHORTEST_SECRET	7
+/* No text is as thick with commands as this, and to weigh them all would be slow. */
+#define FLOOD_START	4
+#define FLOOD_SPACING	10
 
 static __always_inline const u8 *find_byte(const u8 *p, const u8 *end, u8 c)
 {
@@ -33,6 +38,34 @@ static __always_inline u8 only_break(u64 marks)
 	return marks == TFW_MARK(';') ? ';' : marks == TFW_MARK('&') ? '&' : 0;
 }
 
+static __always_inline const u8 *find_break(const u8 *p, const u8 *end, u8 only)
+{
+	if (only)
+		return find_byte(p, end, only);
+	return (const u8 *)tfw_skip(&tfw_shell_unbroken, (const char *)p, (const char *)end);
+}
+
+/* Dismisses most breaks by the first bytes after them, at @p. */
+static __always_inline bool may_start_command(const u8 *p, const u8 *end, u64 marks)
+{
+	const u64 assignment = TFW_MARK('=') | TFW_MARK(' ');
+	u32 first, second;
+
+	if (end - p < 2)
+		return false;
+	p += *p == ' ' && end - p > 2;
+	first = sh_class(p[0]);
+	if (!(first & SH_INITIAL))
+		return first & SH_PREAMBLE;
+	second = sh_class(p[1]);
+	if (first & SH_LETTER && second & SH_ALNUM)
+		return tfw_shell_pairs[p[0] % 32] >> p[1] % 32 & 1 || !(~marks & assignment);
+	if (second & SH_WORD_END)
+		return second & SH_BACKTICK || first & SH_REDIRECT;
+	return end - p > 2 && (!(sh_class(p[2]) & SH_WORD_END) || p[2] == '`' || p[1] == '0' ||
+			       second & (SH_EQUALS | SH_LETTER));
+}
+
 /* Old versions of bash run what follows a function in a variable of the environment. */
 static __always_inline bool is_shellshock(const struct tfw_waf_value *value, const u8 *p)
 {
@@ -51,6 +84,7 @@ static __always_inline bool is_shellshock(const struct tfw_waf_value *value, con
 static __always_inline u8 read_break(struct tfw_waf_shell *shell,
 				     const struct tfw_waf_value *value, const u8 *p)
 {
+	const u8 *next = p + 1;
 	u8 joint = *p;
 
 	if (joint == '(') {
@@ -64,29 +98,41 @@ static __always_inline u8 read_break(struct tfw_waf_shell *shell,
 		shell->closer = shell->closer == '`' ? 0 : '`';
 		if (!shell->closer)
 			return IN_TEXT;
-	} else if (joint == '\r') {
-		joint = '\n';
 	}
-	shell->joint = joint;
+	if (!may_start_command(next, value->data + value->len, value->marks))
+		return IN_TEXT;
+	shell->joint = joint == '\r' ? '\n' : joint;
 	shell->start = p - value->data;
 	shell->command = (struct tfw_shell_command){};
 	return AT_NAME;
 }
 
-static __always_inline u8 stage_after_name(struct tfw_shell_command *command)
+static __always_inline u8 stage_after_name(struct tfw_waf_shell *shell)
 {
+	struct tfw_shell_command *command = &shell->command;
+
+	if (command->program < SH_KEYWORD && !(command->signs & SH_DISGUISED))
+		return IN_TEXT;
+	if (!command->is_counted && ++shell->commands > FLOOD_START + shell->start / FLOOD_SPACING)
+		return CONVICTED;
+	command->is_counted = true;
 	if (command->program > SH_WRAPPER)
 		return AT_ARGUMENT;
-	return command->program >= SH_KEYWORD && !(command->signs & SH_CAPITALS) ? AT_NAME : IN_TEXT;
+	return command->program < SH_KEYWORD || command->signs & SH_CAPITALS ? IN_TEXT : AT_NAME;
 }
 
-/* A command may follow a variable that is set for it. */
-static __always_inline u8 read_assignment(struct tfw_waf_shell *shell,
-					  const struct tfw_waf_value *value, const u8 **at)
+/* Capitals make a word a name or a title, but not in "Write-Output" or a batch file's "ECHO". */
+static __always_inline bool is_written_so(u8 program, u32 has)
 {
-	const u8 *p = *at, *end = value->data + value->len;
+	return has & SH_SIGN || (program == SH_ECHO && !(has & SH_SMALL));
+}
 
-	shell->assigned = true;
+/* A command may follow an assignment or a redirection. */
+static __always_inline u8 skip_prefix(const struct tfw_waf_value *value, const u8 **at)
+{
+	const u8 *p = *at + 1, *end = value->data + value->len;
+
+	*at = p;
 	if (!(value->marks & TFW_MARK(' ')))
 		return IN_TEXT;
 	while (p < end && !(sh_class(*p) & SH_WORD_END))
@@ -120,6 +166,8 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 		command->program = SH_VERB;
 		return AT_ARGUMENT;
 	}
+	if (class & SH_REDIRECT)
+		return end - name > 1 && name[1] == '/' ? skip_prefix(value, at) : IN_TEXT;
 	for (p = name; class & (SH_ALNUM | SH_SIGN); class = sh_class(*p)) {
 		has |= class;
 		if (++p == end) {
@@ -128,44 +176,65 @@ static __always_inline u8 read_name(struct tfw_waf_shell *shell,
 		}
 	}
 	*at = p;
-	if (class & SH_EQUALS)
-		return read_assignment(shell, value, at);
+	if (class & SH_EQUALS) {
+		shell->assigned = true;
+		return skip_prefix(value, at);
+	}
 	if (class & SH_WORD_END & ~SH_BACKTICK &&
 	    !(class & SH_BACKTICK && end - p > 1 && p[1] == '`')) {
 		command->program = sh_kind(name, p - name);
-		if (has & SH_CAPITAL)
+		if (has & SH_CAPITAL && !is_written_so(command->program, has))
 			command->signs |= SH_CAPITALS;
 	} else {
 		*at = tfw_shell_read_name(shell, name, end);
 	}
-	return stage_after_name(command);
+	return stage_after_name(shell);
+}
+
+/* Past the first few arguments, only one long enough to name a secret can matter. */
+static __always_inline bool skip_short_argument(const u8 **at, const u8 *end)
+{
+	const u8 *p = *at;
+
+	while (p < end && !(sh_class(*p) & (SH_WORD_END | SH_COMMA)))
+		p++;
+	if (p - *at >= SHORTEST_SECRET || **at == '#' || (p == *at && *p != ','))
+		return false;
+	*at = p + (p == *at);
+	return true;
 }
 
 static __always_inline u8 read_argument(struct tfw_waf_shell *shell, const u8 **at, const u8 *end)
 {
 	struct tfw_shell_command *command = &shell->command;
-	const u8 *p = sh_skip(*at, end, SH_BLANK);
+	const u8 *p = sh_skip(*at, end, SH_BLANK | SH_REDIRECT);
 	bool is_first = !command->operands && !command->words;
 
 	*at = p;
-	if (p == end || sh_class(*p) & SH_BREAK || *p == '#')
+	if (p == end)
 		return AT_END;
+	if (sh_class(*p) & SH_BREAK) {
+		if (*p == '`' && shell->closer != '`' && command->program >= SH_ECHO &&
+		    command->program <= SH_CLIENT)
+			command->operands |= SH_SYNTAX;
+		return AT_END;
+	}
+	if (command->arguments < FEW_ARGUMENTS)
+		command->arguments++;
+	else if (skip_short_argument(at, end))
+		return AT_ARGUMENT;
 	switch (*p) {
+	case '#':
+		return AT_END;
 	case ')':
 		return shell->closer == ')' || !is_first ? AT_END : IN_TEXT;
 	case '(':
 		/* A call in some other language, or an aside. */
-		return is_first && p[-1] != '$' && command->program != SH_SHELL ? IN_TEXT : AT_END;
+		return is_first && command->program != SH_SHELL ? IN_TEXT : AT_END;
 	case '=':
 		if (is_first)
 			return IN_TEXT;
 		break;
-	case '<':
-	case '>':
-		if (end - p > 1 && p[1] == '(')
-			return AT_END;
-		*at = p + 1 + (end - p > 1 && p[1] == '&');
-		return AT_ARGUMENT;
 	}
 	*at = tfw_shell_read_argument(command, p, end);
 	return AT_ARGUMENT;
@@ -191,12 +260,13 @@ static __always_inline u8 weigh_bare(const struct tfw_shell_command *command)
 static __always_inline u8 weigh_wordy(const struct tfw_shell_command *command)
 {
 	if (command->program == SH_SURVEY || command->signs & SH_LOCATED)
-		return SH_FAINT;
+		return command->words == 1 ? SH_BARE : SH_FAINT;
 	if (command->signs & SH_CAPITALS)
 		return SH_NOTHING;
 	if (command->program == SH_ECHO)
 		return command->words == 1 ? SH_SHAPED : SH_BARE;
-	if (command->signs & SH_PUNCTUATED || command->words > 2)
+	if (command->signs & SH_PUNCTUATED || command->words > 2 ||
+	    (command->words > 1 && command->program != SH_TOOL && !(command->signs & SH_AIMED)))
 		return SH_NOTHING;
 	if (command->signs & SH_AIMED && command->program == SH_VERB)
 		return SH_SHAPED;
@@ -219,7 +289,8 @@ static __always_inline u8 weigh(const struct tfw_shell_command *command)
 		return SH_FAINT;
 	if (command->signs & SH_AIMED || command->program == SH_SURVEY)
 		return SH_PROBE;
-	if (command->operands == SH_NUMBER && command->program != SH_TOOL)
+	if (command->operands == SH_NUMBER && command->program != SH_TOOL &&
+	    command->program != SH_ECHO)
 		return command->signs & SH_CAPITALS || command->words ? SH_NOTHING : SH_FAINT;
 	return command->program == SH_FILTER ? SH_FAINT : SH_SHAPED;
 }
@@ -230,11 +301,30 @@ static __always_inline bool is_parting_shot(const struct tfw_waf_shell *shell,
 {
 	const u8 *end = value->data + value->len, *start = value->data + shell->start;
 
-	if (shell->joint != ';' && (!shell->start || start[-1] != *start || shell->joint == '\n'))
-		return false;
+	if (shell->joint != ';') {
+		bool is_substitution = shell->joint == '`' || shell->joint == '(';
+
+		/* A lone '&' or '|' joins words too, and Markdown puts a blank before code. */
+		if (!shell->start || shell->joint == '\n' ||
+		    (is_substitution ? !(sh_class(start[-1]) & SH_ALNUM) : start[-1] != *start))
+			return false;
+	}
 	if (end - p < 2 || *p == '#' || end[-1] == '#')
 		return true;
 	return sh_class(end[-1]) & SH_QUOTE && sh_class(end[-2]) & (SH_BLANK | SH_BREAK);
+}
+
+/* No list of words is joined by "&&" or by a substitution. */
+static __always_inline bool is_shell_joint(const struct tfw_waf_shell *shell,
+					   const struct tfw_waf_value *value)
+{
+	const u8 *start = value->data + shell->start;
+
+	if (shell->joint == '(' || !shell->start)
+		return shell->joint == '(';
+	if (shell->joint == '`')
+		return sh_class(start[-1]) & SH_ALNUM;
+	return shell->joint == '&' && start[-1] == '&';
 }
 
 static __always_inline u8 end_command(struct tfw_waf_shell *shell,
@@ -245,6 +335,8 @@ static __always_inline u8 end_command(struct tfw_waf_shell *shell,
 	if (evidence > SH_FAINT && (program >= SH_QUERY || evidence == SH_PROBE) &&
 	    is_parting_shot(shell, value, p))
 		evidence = max(evidence + 1, SH_PROBE);
+	else if (evidence == SH_FAINT && is_shell_joint(shell, value))
+		evidence = SH_BARE;
 	if (!evidence || evidence < shell->lead.doubt)
 		return IN_TEXT;
 	return tfw_shell_convicts(shell, value, p, evidence) ? CONVICTED : IN_TEXT;
@@ -256,12 +348,16 @@ int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *
 	const u8 *stop = value->data + until;
 	u8 sought = only_break(value->marks), stage = shell->stage;
 
+	/* Perl's open() runs a name that ends in a pipe. */
+	if (unlikely(end[-1] == '|') && !shell->pos && sh_class(end[-2]) & SH_ALNUM) {
+		shell->joint = '|';
+		stage = AT_NAME;
+	}
 	while (p < stop || (stop == end && stage == AT_ARGUMENT)) {
-		if (stage == IN_TEXT) {
-			p = sought ? find_byte(p, stop, sought) :
-				     sh_span(&tfw_shell_unbroken, p, stop);
+		while (stage == IN_TEXT) {
+			p = find_break(p, stop, sought);
 			if (p == stop)
-				break;
+				goto out;
 			stage = read_break(shell, value, p++);
 		}
 		if (stage == AT_NAME)
@@ -273,6 +369,7 @@ int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *
 		if (stage == CONVICTED)
 			return shell->start;
 	}
+out:
 	shell->pos = p - value->data;
 	shell->stage = stage;
 	return TFW_WAF_CLEAN;

@@ -152,7 +152,7 @@ TEST(only_a_plain_file_is_passed_over)
 	CHECK_FOUND(MULTIPART, PART("name=a", "\r\n--bx\r\nContent-Disposition: ; filename=f\r\n\r\n"
 				    LOOKUP) END);
 	CHECK_FOUND(MULTIPART, END PART("name=a", LOOKUP) END);
-	CHECK_FOUND("multipart/form-data; boundary=other", PART("name=a", LOOKUP) END);
+	CHECK(post(MULTIPART "2", PART("name=a", LOOKUP) END).classes & BIT(TFW_WAF_JNDI));
 }
 
 TEST(faults_are_told)

@@ -103,7 +103,9 @@ TFW_WAF_CLASSES(X)
 /* Each detector finds in steps what it finds at once, and within the value. */
 static inline bool waf_detects_steadily(struct tfw_str text, u32 choice)
 {
+	s64 credit = 0;
 	struct tfw_waf_value value = {
+		.credit = &credit,
 		.len = text.len, .place = choice % TFW_WAF_NR_PLACES, .is_name = choice & 0x80,
 	};
 	bool steady = true;

@@ -258,8 +258,10 @@ static __always_inline void decode(struct tfw_waf_decoder *d, const u8 *stop,
 		struct escape e = NONE;
 		u8 c = *p;
 
-		if (tfw_waf_marks[c] & escapes || (coding == TFW_WAF_XML && d->section))
+		if (tfw_waf_marks[c] & escapes || (coding == TFW_WAF_XML && d->section)) {
 			e = read_escape(d, p, coding);
+			d->nr_tries++;
+		}
 		if (!e.len) {
 			marks |= tfw_waf_marks[c];
 			*out++ = c;

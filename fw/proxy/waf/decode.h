@@ -23,6 +23,7 @@ struct tfw_waf_decoder {
 	const u8 *in, *end;
 	u8 *out;
 	u64 marks;		/* of the output */
+	u32 nr_tries;		/* at what may have been an escape */
 	u8 coding;
 	u8 section;		/* of XML */
 	bool changed;

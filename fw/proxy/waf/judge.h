@@ -6,15 +6,11 @@
 #ifndef TFW_WAF_JUDGE_H
 #define TFW_WAF_JUDGE_H
 
-#include "fw/proxy/waf/header.h"
-#include "fw/proxy/waf/item.h"
-#include "fw/proxy/waf/jndi.h"
-#include "fw/proxy/waf/path.h"
+#include "fw/proxy/waf/gate.h"
 #include "fw/proxy/waf/room.h"
-#include "fw/proxy/waf/shell.h"
-#include "fw/proxy/waf/sql.h"
-#include "fw/proxy/waf/template.h"
-#include "fw/proxy/waf/xss.h"
+
+/* The instructions that a request may cost for each of its bytes. */
+#define TFW_WAF_CREDIT		320
 
 struct tfw_waf_judge {
 	struct tfw_waf_value value;	/* as far as it is decoded */
@@ -23,6 +19,7 @@ struct tfw_waf_judge {
 	u8 suspects;			/* whose detectors have yet to finish */
 	u8 layers;			/* of disguise, that were looked for */
 	bool unmasked;			/* some were there */
+	s64 credit;			/* instructions; its owner sets the first */
 	u32 done;			/* bytes, in this stage */
 
 	u8 found;			/* after TFW_WAF_FOUND: the class, */

@@ -8,6 +8,9 @@ enum stage { WHOLE_PATH, PATH_TAIL, QUERY, AUTHORITY, FIELDS, BODY, END };
 	(TFW_HAS(USER_AGENT) | TFW_HAS(REFERER) | TFW_HAS(FORWARDED) |	\
 	 TFW_HAS(X_FORWARDED_FOR) | TFW_HAS(X_FORWARDED))
 
+/* Bytes that any request has beside its values. */
+#define LEAST_HEAD	24
+
 struct tfw_slab tfw_waf_slab = TFW_SLAB("waf", struct tfw_waf_scan, 16);
 
 struct tfw_waf_scan *tfw_waf_scan_new(const struct tfw_stream *client, u32 classes,
@@ -19,6 +22,7 @@ struct tfw_waf_scan *tfw_waf_scan_new(const struct tfw_stream *client, u32 class
 		return NULL;
 	memset(scan, 0, offsetof(struct tfw_waf_scan, body));
 	scan->classes = classes;
+	scan->judge.credit = LEAST_HEAD * TFW_WAF_CREDIT;
 	scan->body.client = client;
 	scan->body.limit = body_limit;
 	tfw_waf_room_init(&scan->judge.room);

@@ -196,6 +196,7 @@ static __always_inline bool skip_short_argument(const u8 **at, const u8 *end)
 {
 	const u8 *p = *at;
 
+	end = p + min_t(size_t, end - p, SHORTEST_SECRET);
 	while (p < end && !(sh_class(*p) & (SH_WORD_END | SH_COMMA)))
 		p++;
 	if (p - *at >= SHORTEST_SECRET || **at == '#' || (p == *at && *p != ','))
@@ -339,6 +340,7 @@ static __always_inline u8 end_command(struct tfw_waf_shell *shell,
 		evidence = SH_BARE;
 	if (!evidence || evidence < shell->lead.doubt)
 		return IN_TEXT;
+	tfw_waf_spend(value, 300);
 	return tfw_shell_convicts(shell, value, p, evidence) ? CONVICTED : IN_TEXT;
 }
 
@@ -354,16 +356,21 @@ int tfw_waf_scan_shell(struct tfw_waf_shell *shell, const struct tfw_waf_value *
 		stage = AT_NAME;
 	}
 	while (p < stop || (stop == end && stage == AT_ARGUMENT)) {
+		const u8 *word;
+
 		while (stage == IN_TEXT) {
 			p = find_break(p, stop, sought);
 			if (p == stop)
 				goto out;
+			tfw_waf_spend(value, 45);
 			stage = read_break(shell, value, p++);
 		}
+		word = p;
 		if (stage == AT_NAME)
 			stage = read_name(shell, value, &p);
 		if (stage == AT_ARGUMENT)
 			stage = read_argument(shell, &p, end);
+		tfw_waf_spend(value, 130 + 16 * (p - word));
 		if (stage == AT_END)
 			stage = end_command(shell, value, p);
 		if (stage == CONVICTED)

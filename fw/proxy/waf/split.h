@@ -36,6 +36,7 @@ struct tfw_waf_splitter {
 	u32 depth;
 	u8 format;
 	u8 state, expects;		/* each format's own; they start as 0 */
+	bool in_object;			/* JSON */
 	bool last;			/* no input follows */
 	bool malformed;
 	bool wants_all;			/* values with no mark too, but no names */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON, or several texts of it in a row. A value goes by the nearest key. */
-#include "fw/proxy/waf/split.h"
+#include "fw/proxy/waf/split_json.h"
 
 enum state {
 	BETWEEN,
@@ -10,84 +10,19 @@ enum state {
 	JUNK,		/* lax parsers take comments, single quotes and bare words */
 };
 
-enum expectation { A_VALUE, A_FIRST_VALUE, A_KEY, A_FIRST_KEY, A_COLON, A_COMMA };
-
-static __always_inline bool is_space(u8 c)
-{
-	return c == ' ' || c == '\n' || c == '\t' || c == '\r';
-}
-
-static __always_inline bool is_scalar(u8 c)
-{
-	return !(tfw_waf_marks[c] & ~(TFW_MARK('-') | TFW_MARK('+') | TFW_MARK('.')));
-}
-
-static __always_inline bool in_object(const struct tfw_waf_splitter *s)
-{
-	u32 level = (s->depth - 1) % TFW_WAF_DEPTH_MAX;
-
-	return s->depth && s->objects[level / BITS_PER_LONG] >> level % BITS_PER_LONG & 1;
-}
-
-static __always_inline void take_value(struct tfw_waf_splitter *s)
-{
-	if (unlikely(s->expects > A_FIRST_VALUE))
-		s->malformed = true;
-	s->expects = s->depth ? A_COMMA : A_VALUE;
-}
-
-static void open_container(struct tfw_waf_splitter *s, bool object)
-{
-	u32 level = s->depth % TFW_WAF_DEPTH_MAX;
-	unsigned long *word = &s->objects[level / BITS_PER_LONG], bit = BIT(level % BITS_PER_LONG);
-
-	take_value(s);
-	s->malformed |= s->depth >= TFW_WAF_DEPTH_MAX;
-	*word = (*word & (bit - 1)) | (object ? bit : 0);
-	tfw_waf_descend(s, s->item.name);
-	s->expects = object ? A_FIRST_KEY : A_FIRST_VALUE;
-}
-
-static void close_container(struct tfw_waf_splitter *s, bool object)
-{
-	s->malformed |= in_object(s) != object ||
-			(s->expects != A_COMMA &&
-			 s->expects != (object ? A_FIRST_KEY : A_FIRST_VALUE));
-	s->item.name = tfw_waf_ascend(s);
-	s->expects = s->depth ? A_COMMA : A_VALUE;
-}
-
 /* Passes punctuation, and returns the state of the token that starts at s->p, if any. */
 static __always_inline enum state find_token(struct tfw_waf_splitter *s)
 {
 	const u8 *p = s->p, *end = s->end;
 	enum state state = BETWEEN;
 
-	for (; p < end; p++) {
-		u8 c = *p;
-
-		if (c == '"') {
-			state = STRING;
-			p++;
-			break;
-		} else if (c == ':') {
-			if (unlikely(s->expects != A_COLON))
-				s->malformed = true;
-			s->expects = A_VALUE;
-		} else if (c == ',') {
-			if (unlikely(s->expects != A_COMMA))
-				s->malformed = true;
-			s->expects = in_object(s) ? A_KEY : A_VALUE;
-		} else if (is_space(c)) {
-			continue;
-		} else if (c == '{' || c == '[') {
-			open_container(s, c == '{');
-		} else if (c == '}' || c == ']') {
-			close_container(s, c == '}');
-		} else {
-			state = is_scalar(c) && s->expects <= A_FIRST_VALUE ? SCALAR : JUNK;
-			break;
-		}
+	while (p < end && take_punctuation(s, *p))
+		p++;
+	if (p < end && *p == '"') {
+		state = STRING;
+		p++;
+	} else if (p < end) {
+		state = is_scalar(*p) && s->expects <= A_FIRST_VALUE ? SCALAR : JUNK;
 	}
 	s->p = p;
 	if (state != BETWEEN)
@@ -140,9 +75,13 @@ static enum tfw_waf_event run_dry(struct tfw_waf_splitter *s)
 enum tfw_waf_event tfw_waf_split_json(struct tfw_waf_splitter *s)
 {
 	for (;;) {
-		enum state state = s->state ?: find_token(s);
-		bool quoted = state <= ESCAPE, is_key;
+		enum state state = s->state;
+		bool quoted, is_key;
 
+		if (!state && tfw_core()->in_simd && !s->wants_all && tfw_waf_skim_json_avx2(s))
+			return TFW_WAF_ITEM;
+		state = state ?: find_token(s);
+		quoted = state <= ESCAPE;
 		if (unlikely(state == BETWEEN))
 			return run_dry(s);
 		if (quoted)
@@ -161,7 +100,7 @@ enum tfw_waf_event tfw_waf_split_json(struct tfw_waf_splitter *s)
 			return TFW_WAF_NO_MEMORY;
 		s->p += quoted;
 
-		is_key = quoted && (s->expects == A_KEY || s->expects == A_FIRST_KEY);
+		is_key = quoted && expects_key(s);
 		if (is_key) {
 			s->expects = A_COLON;
 			if (tfw_waf_name_by_token(s))

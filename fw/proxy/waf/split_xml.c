@@ -30,8 +30,7 @@ static bool is_space(u8 c)
 
 static bool is_in_name(u8 c)
 {
-	return !(tfw_waf_marks[c] &
-		 ~(TFW_MARK('-') | TFW_MARK('.') | TFW_MARK(':') | TFW_MARK_LEAD));
+	return c > 0x7f || !(tfw_waf_marks[c] & ~(TFW_MARK('-') | TFW_MARK('.') | TFW_MARK(':')));
 }
 
 static enum tfw_waf_event enter(struct tfw_waf_splitter *s, enum state state)

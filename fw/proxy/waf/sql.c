@@ -126,6 +126,7 @@ static __always_inline int take_turn(struct tfw_waf_sql *sql, const struct tfw_w
 
 	if (reading->state != SQL_IN_QUOTE || leave_quote(sql, reading, &c))
 		outcome = read_on(sql, reading, value, &c);
+	tfw_waf_spend(value, 250 + 70 * (sql->fuel - c.fuel));
 	sql->fuel = c.fuel;
 	if (outcome == CONVICTED || c.fuel < 0)
 		return c.quote ? find(value->data, c.end, c.quote) - value->data : 0;
@@ -177,11 +178,12 @@ static __always_inline bool may_follow_operand(struct sql_cursor *c)
 }
 
 /* Names and numbers, with a sign or a comma between two, prove nothing. */
-static __always_inline bool may_be_bare(const u8 *data, const u8 *end)
+bool tfw_sql_may_be_bare(const u8 *data, const u8 *end)
 {
 	struct sql_cursor c = { data, end };
 	int operands;
 
+	take(&c, '+');
 	for (operands = 0; operands < 4 && c.p < end; operands++) {
 		u8 first = tfw_sql_words.starts[*c.p++];
 
@@ -210,6 +212,7 @@ static __always_inline void start_in_quote(struct tfw_waf_sql *sql,
 
 	if (!(value->marks & TFW_MARK(quote)))
 		return;
+	tfw_waf_spend(value, 80);
 	c.p = find(value->data, c.end, quote) + 1;
 	if (c.p >= c.end)
 		return;
@@ -239,7 +242,7 @@ int tfw_waf_scan_sql(struct tfw_waf_sql *sql, const struct tfw_waf_value *value,
 	if (!sql->readings[0].state) {
 		sql->readings[0].state = SQL_AT_START;
 		sql->fuel = value->len + SPARE_FUEL;
-		sql->alive = may_be_bare(value->data, value->data + value->len);
+		sql->alive = tfw_sql_may_be_bare(value->data, value->data + value->len);
 		if (value->marks & TFW_SQL_QUOTES)
 			start_in_quotes(sql, value);
 	}

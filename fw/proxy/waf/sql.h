@@ -29,6 +29,8 @@ struct tfw_waf_sql {
 
 void tfw_waf_sql_init(void);
 int tfw_waf_scan_sql(struct tfw_waf_sql *sql, const struct tfw_waf_value *value, u32 until);
+/* A glance at its first words: whether a value could be SQL outside any quote. */
+bool tfw_sql_may_be_bare(const u8 *data, const u8 *end);
 
 #define TFW_SQL_QUOTES		(TFW_MARK('\'') | TFW_MARK('"') | TFW_MARK('`'))
 #define TFW_SQL_SEPARATORS						\

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/waf/lexicon.h"
-#include "fw/proxy/waf/sift.h"
 #include "fw/proxy/waf/template.h"
 
 /* Tokens. A punctuation mark is its own, and both quotes are '"'. */
@@ -44,11 +43,22 @@ static const struct tfw_words words[] = {
 	{}
 };
 
+#define OPENERS		(TFW_MARK('{') | TFW_MARK('<') | TFW_MARK('#') | TFW_MARK('@') | \
+			 TFW_MARK('[') | TFW_MARK('('))
+#define SIGILS		(TFW_MARK('$') | TFW_MARK('#') | TFW_MARK('*') | TFW_MARK('%') | \
+			 TFW_MARK('@') | TFW_MARK('~'))
+
 static struct tfw_lexicon lexicon;
+static struct tfw_alphabet text_bytes;
 
 void tfw_waf_template_init(void)
 {
+	u32 c;
+
 	tfw_lexicon_build(&lexicon, words);
+	tfw_alphabet_init(&text_bytes);
+	for (c = 0; c <= U8_MAX; c++)
+		tfw_alphabet_set_range(&text_bytes, c, c, !(tfw_waf_marks[c] & OPENERS));
 }
 
 static __always_inline const u8 *skip_word(const u8 *p, const u8 *end)
@@ -207,10 +217,10 @@ static bool names_java_class(const u8 *data, const u8 *bracket, const u8 *end)
 	return bracket > data && bracket[-1] == 'T' && starts(name, end, TFW_STR("java."));
 }
 
-#define OPENERS		(TFW_MARK('{') | TFW_MARK('<') | TFW_MARK('#') | TFW_MARK('@') | \
-			 TFW_MARK('[') | TFW_MARK('('))
-#define SIGILS		(TFW_MARK('$') | TFW_MARK('#') | TFW_MARK('*') | TFW_MARK('%') | \
-			 TFW_MARK('@') | TFW_MARK('~'))
+static __always_inline const u8 *skip_to_opener(const u8 *p, const u8 *end)
+{
+	return (const u8 *)tfw_skip(&text_bytes, (const char *)p, (const char *)end);
+}
 
 /* Like read_inside(), for a byte that may open an expression, and is not the last. */
 static const u8 *read_opener(struct tfw_waf_template *t, const u8 *data, const u8 *p,
@@ -251,13 +261,15 @@ int tfw_waf_scan_template(struct tfw_waf_template *t, const struct tfw_waf_value
 			  u32 until)
 {
 	const u8 *data = value->data, *end = data + value->len, *p = data + t->at;
-	u64 marks = 0;
 
 	while (p < data + until) {
+		if (!t->depth && !(tfw_waf_marks[*p] & OPENERS)) {
+			p = skip_to_opener(p + 1, data + until);
+			continue;
+		}
+		tfw_waf_spend(value, *p > ' ' ? 90 : 25);
 		if (t->depth)
 			p = read_inside(t, p, end);
-		else if (!(tfw_waf_marks[*p] & OPENERS))
-			p = tfw_waf_sift(p + 1, data + until, OPENERS, &marks);
 		else
 			p = end - p > 1 ? read_opener(t, data, p, end) : end;
 		if (!p)

@@ -13,7 +13,8 @@
  * far. @until grows from call to call, and at last is the value's length; the result
  * does not depend on the steps. A scan may look at any byte of the value, but goes
  * past @until only to finish a token. It runs inside an FPU section, and neither
- * allocates nor recurses.
+ * allocates nor recurses. For all that is dearer than looking at each byte once, it
+ * tells tfw_waf_spend() roughly how many instructions that took.
  */
 #ifndef TFW_WAF_VALUE_H
 #define TFW_WAF_VALUE_H
@@ -44,7 +45,8 @@ enum tfw_waf_place {
 
 /*
  * A value's marks are the set of those of its bytes that are not letters, digits or
- * '_'. Each punctuation mark, the space, CR, LF and NUL have a bit of their own.
+ * '_'. Each punctuation mark, the space, CR, LF, NUL and 0x8a (see header.h) have a bit
+ * of their own, and few other bytes above 0x7f have any.
  */
 #define TFW_MARK(c)							\
 	((c) >= ' ' && (c) <= '/' ? BIT_ULL(((c) - ' ') & 63) :		\
@@ -52,12 +54,12 @@ enum tfw_waf_place {
 	 (c) >= '[' && (c) <= '`' && (c) != '_' ? BIT_ULL(((c) - '[' + 23) & 63) : \
 	 (c) >= '{' && (c) <= '~' ? BIT_ULL(((c) - '{' + 29) & 63) :	\
 	 (c) == '\r' ? BIT_ULL(33) : (c) == '\n' ? BIT_ULL(34) :	\
-	 (c) == 0 ? BIT_ULL(35) :					\
+	 (c) == 0 ? BIT_ULL(35) : (c) == 0x8a ? BIT_ULL(38) :		\
 	 (c) < ' ' || (c) == 0x7f ? TFW_MARK_CONTROL :			\
 	 (c) == 0xc0 || (c) == 0xc1 || (c) == 0xe0 || (c) == 0xf0 ? TFW_MARK_LEAD : 0)
 /* Any other control character, the tab among them. */
 #define TFW_MARK_CONTROL	BIT_ULL(36)
-/* A byte that may start overlong UTF-8. No other byte above 0x7f has a mark. */
+/* A byte that may start overlong UTF-8. */
 #define TFW_MARK_LEAD		BIT_ULL(37)
 
 /* TFW_MARK() of each byte. */
@@ -69,6 +71,12 @@ struct tfw_waf_value {
 	u8 place;
 	bool is_name;		/* of a parameter or cookie, and not its value */
 	u64 marks;
+	s64 *credit;		/* see judge.c */
 };
+
+static __always_inline void tfw_waf_spend(const struct tfw_waf_value *value, u32 instructions)
+{
+	*value->credit -= instructions;
+}
 
 #endif /* TFW_WAF_VALUE_H */

@@ -183,6 +183,7 @@ static noinline int scan_stops(struct tfw_waf_xss *xss, const struct tfw_waf_val
 		at = next_stop(data, at, until, xss->stops);
 		if (at >= until)
 			break;
+		tfw_waf_spend(value, 70);
 		found = judge(xss, value, data, at);
 		if (found != TFW_WAF_CLEAN) {
 			xss->at = at;

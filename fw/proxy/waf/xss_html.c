@@ -324,6 +324,7 @@ static noinline int judge_attribute(struct tfw_waf_xss *xss, const struct tfw_wa
 	struct tfw_xss_tags *tags = &xss->tags;
 	u8 kind = EVENT;
 
+	tfw_waf_spend(value, 200);
 	if (!is_handler)
 		kind = tfw_lexicon_find(&attributes, value->data + name, end - name);
 	if (!kind || !may_start_name(value, name))

@@ -344,6 +344,7 @@ static u32 adjoin(const struct tfw_xss_script *script, const struct tfw_waf_valu
 static noinline bool heed(struct tfw_xss_script *script, const struct tfw_waf_value *value,
 			  u32 at, u32 signals)
 {
+	tfw_waf_spend(value, 250);
 	script->states = signals;
 	if (signals & ADJOINS)
 		script->states |= adjoin(script, value, at);
@@ -383,6 +384,7 @@ int tfw_xss_script_read(struct tfw_xss_script *script, const struct tfw_waf_valu
 		}
 		states = script->states;
 	}
+	tfw_waf_spend(value, 60 + 14 * (at - script->at));
 	script->at = at;
 	script->states = states;
 	return TFW_WAF_CLEAN;

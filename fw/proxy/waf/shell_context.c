@@ -90,6 +90,9 @@ static bool is_inline_code(const struct tfw_waf_shell *shell, const struct tfw_w
 		return (end[-1] != '`' && end[-2] != '`') || *p == '\n';
 	if (++p == end)
 		return false;
+	/* Older manuals quote `like this', so that every backtick opens. */
+	if (p[-2] == ' ' && sh_class(*p) & SH_ALNUM)
+		return true;
 	if (*p == ' ')
 		return end - p > 1 && !(sh_class(p[1]) & (SH_BREAK | SH_QUOTE)) && p[1] != '#';
 	return *p == ',' || *p == ':' || *p == ']' || *p == ')' || *p == '\n' || *p == '*' ||
@@ -137,13 +140,16 @@ static bool is_next_line(const struct tfw_waf_shell *shell, const u8 *data, u8 e
 	       (tfw_is_blank(start[1]) && tfw_is_blank(start[2]));
 }
 
-/* "DIR=$(pwd)", "$(pwd)/build", or jQuery's "$(id).hide()" */
+/* "DIR=$(pwd)", "$(pwd)/build", "-f $(cat x) or so", or jQuery's "$(id).hide()" */
 static bool is_scripted(const struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
 			const u8 *p)
 {
 	const u8 *end = value->data + value->len;
 
 	if (shell->lead.has & SH_EQUALS && !(shell->lead.has & SH_GLOB))
+		return true;
+	if (end - p > 4 && *p == ')' && p[1] == ' ' && sh_class(p[2]) & SH_SMALL &&
+	    sh_class(end[-1]) & (SH_SMALL | SH_DOT))
 		return true;
 	if (end - p < 3 || *p != ')' || shell->command.program != SH_QUERY)
 		return false;
@@ -160,6 +166,14 @@ static bool is_conjunction(const struct tfw_waf_shell *shell, const u8 *start)
 	if (start[-1] != ' ' || !shell->lead.words || shell->lead.has & (SH_DOT | SH_QUOTE))
 		return false;
 	return shell->lead.doubt > SH_FAINT || command->program == SH_VERB;
+}
+
+/* One line of a script, that goes on in the next. */
+static bool is_continued(const struct tfw_waf_value *value)
+{
+	const u8 *last = value->data + value->len - 1;
+
+	return *last == '\\' && last[-1] == ' ';
 }
 
 bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value *value,
@@ -179,6 +193,8 @@ bool tfw_shell_convicts(struct tfw_waf_shell *shell, const struct tfw_waf_value 
 	if (evidence >= SH_TELLTALE)
 		return true;
 
+	if (is_continued(value))
+		return false;
 	switch (shell->joint) {
 	case '|':
 		/* The rest of a pipeline that began on the line before. */

@@ -214,7 +214,8 @@ static __always_inline void start_in_quote(struct tfw_waf_sql *sql,
 		return;
 	tfw_waf_spend(value, 80);
 	c.p = find(value->data, c.end, quote) + 1;
-	if (c.p >= c.end)
+	/* A backtick that ends a name follows it closely, and Markdown's follow a space. */
+	if (c.p >= c.end || (quote == '`' && c.p - value->data > 1 && c.p[-2] == ' '))
 		return;
 	if (*c.p == quote || (c.p - value->data > 1 && c.p[-2] == '\\')) {
 		reading->state = SQL_IN_QUOTE;

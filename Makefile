@@ -107,8 +107,10 @@ bench-load: ## The module beside other proxies, in a guest
 	@scripts/deps vm bench waf python
 	PYTHONPATH=$(CURDIR)/scripts $(PYTHON) bench/load/run.py $(BENCH_ARGS)
 
-bench-waf: ## Injections caught and false alarms, beside ModSecurity
+bench-waf: ## Inspection's dearest inputs, and its score beside ModSecurity
 	@scripts/deps vm waf python
+	$(MAKE) -j$$(nproc) -C tests/waf
+	$(PYTHON) bench/waf/cost.py
 	$(PYTHON) bench/waf/run.py $(WAF_ARGS)
 
 lint: ## Run every linter, or those named in CHECKS

@@ -71,6 +71,8 @@ static struct waf_request request_for(const char *path, struct tfw_str line, cha
 		return with_field(TFW_FIELD_USER_AGENT, "User-Agent", line);
 	if (strstr(path, ".referer."))
 		return with_field(TFW_FIELD_REFERER, "Referer", line);
+	if (strstr(path, ".form."))
+		return waf_post("application/x-www-form-urlencoded", line);
 	if (strstr(path, ".json."))
 		return waf_post("application/json", line);
 	if (strstr(path, ".xml."))

@@ -46,6 +46,7 @@ test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
 test-unit: ## Unit and property tests, in user space
 	@scripts/deps build test python
 	$(MAKE) -j$$(nproc) -O -C tests/unit check
+	$(MAKE) -j$$(nproc) -O -C tests/waf check
 	$(MAKE) -j$$(nproc) -O -C tests/tempestad check
 	$(MAKE) -C tests/property check
 

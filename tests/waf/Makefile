@@ -15,3 +15,8 @@ include $(ROOT)/tests/mock/mock.mk
 
 $(OUT)/judge: $(OUT)/tests/waf/judge.o $(LIBTEMPESTA) $(LIBMOCK)
 	@$(CC) $(CFLAGS) -o $@ -Wl,--start-group $^ -Wl,--end-group
+
+# Through a file, since a pipe would hide the judge's own failure.
+check: $(OUT)/judge
+	@$< --quiet corpus/tuning/attack/*.txt corpus/tuning/ordinary/*.txt >$(OUT)/score
+	@awk -f score.awk $(OUT)/score

@@ -53,14 +53,16 @@ def instructions(body: bytes, folder: Path) -> int:
 def main() -> None:
     rows: dict[str, list[str]] = {}
     with TemporaryDirectory() as folder:
+        fixed = instructions(b"a", Path(folder))
         for size in SIZES:
             for name, body in bodies(size).items():
-                cost = instructions(body, Path(folder)) / len(body)
+                cost = (instructions(body, Path(folder)) - fixed) / len(body)
                 rows.setdefault(name, []).append(f"{cost:.0f}")
     print("| Instructions a byte |", " | ".join(f"{n:,} B" for n in SIZES), "|")
     print("|---" * (len(SIZES) + 1) + "|")
     for name, cells in rows.items():
         print(f"| {name} |", " | ".join(cells), "|")
+    print(f"\nThat is beside {fixed:,} for the head of the request.\n")
 
 
 if __name__ == "__main__":

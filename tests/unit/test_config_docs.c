@@ -4,7 +4,7 @@
 
 #include "tests/unit/test_config.h"
 
-static char manual[SZ_256K], filtering[SZ_64K], shipped[SZ_16K], limits[SZ_16K];
+static char manual[SZ_256K], filtering[SZ_64K], waf[SZ_64K], shipped[SZ_16K], limits[SZ_16K];
 
 static void slurp(const char *name, char *text, size_t size)
 {
@@ -25,6 +25,7 @@ static void read_documents(void)
 		return;
 	slurp("docs/configuration.md", manual, sizeof(manual));
 	slurp("docs/filtering.md", filtering, sizeof(filtering));
+	slurp("docs/waf.md", waf, sizeof(waf));
 	slurp("etc/limits.conf", limits, sizeof(limits));
 	slurp("etc/tempesta.conf", shipped, sizeof(shipped));
 }
@@ -154,6 +155,7 @@ TEST(the_examples_load)
 	put("conf.d/empty.conf", "");
 	load_examples(manual);
 	load_examples(filtering);
+	load_examples(waf);
 }
 
 TEST(the_shipped_file_loads_and_shows_the_defaults)

@@ -15,12 +15,17 @@ static bool ends_with(struct tfw_str text, struct tfw_str lower)
 	       tfw_str_ieq(tfw_str_from(text, text.len - lower.len), lower);
 }
 
-/* PHP ends the type at a comma or a space too. */
+/* PHP ends it at a comma or a space too. */
+static bool ends_type(char c)
+{
+	return c == ';' || c == ',' || c <= ' ';
+}
+
 static u8 type_of(struct tfw_str field)
 {
 	struct tfw_str type = tfw_str(field.data, 0);
 
-	while (type.len < field.len && !strchr(";, \t", field.data[type.len]))
+	while (type.len < field.len && !ends_type(field.data[type.len]))
 		type.len++;
 	if (!type.len)
 		return UNLABELLED;

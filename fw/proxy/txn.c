@@ -90,13 +90,21 @@ static enum step bad_request(struct tfw_txn *txn)
 	return refuse(txn, reason, client->status, client->error);
 }
 
+/* A client whose expectation is not met may never send the body that @step waits for. */
+static enum step before_body(struct tfw_txn *txn, enum step step)
+{
+	if (unlikely(txn->client.head.flags & TFW_MSG_EXPECTS_OTHER))
+		return refuse(txn, TFW_REASON_UNSUPPORTED, 417, "Expect is not 100-continue");
+	return step;
+}
+
 /* A proxy that holds the body has to ask for it itself. */
 static enum step meet_expectation(struct tfw_txn *txn)
 {
 	struct tfw_msg *head = &txn->client.head;
 
-	if (head->flags & TFW_MSG_EXPECTS_OTHER)
-		return refuse(txn, TFW_REASON_UNSUPPORTED, 417, "Expect is not 100-continue");
+	if (before_body(txn, HOLD_BODY) == FINISH)
+		return FINISH;
 	if (!(head->flags & TFW_MSG_CONTINUE))
 		tfw_msg_drop(head, TFW_HAS(EXPECT));
 	else if (txn->request.config->request_buffer)
@@ -148,7 +156,7 @@ static enum step route(struct tfw_txn *txn)
 		  tfw_check_cookie(request);
 	if (unlikely(verdict))
 		return stopped(txn, verdict);
-	return tfw_waf_is_on(request) ? INSPECT : edit(txn);
+	return tfw_waf_is_on(request) ? before_body(txn, INSPECT) : edit(txn);
 }
 
 static enum step read_params(struct tfw_txn *txn)
@@ -191,7 +199,7 @@ static enum step admit(struct tfw_txn *txn)
 	if (request->config->rules && brings_body(client)) {
 		txn->params_policy = tfw_rules_want_body(request);
 		if (txn->params_policy)
-			return READ_PARAMS;
+			return before_body(txn, READ_PARAMS);
 	}
 	return route(txn);
 }

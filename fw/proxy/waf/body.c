@@ -117,8 +117,11 @@ bool tfw_waf_body_open(struct tfw_waf_body *body, const struct tfw_stream *clien
 	body->type = type ? type_of(tfw_field_value(type)) : UNLABELLED;
 	if (type)
 		read_parameters(body, tfw_field_value(type));
-	if (body->type > TFW_WAF_AS_MULTIPART && body->faults == BIT(TFW_WAF_ENCODED))
-		return false;
+	/* No format is claimed, and an origin may ignore the coding: so the bytes decide. */
+	if (body->type > TFW_WAF_AS_MULTIPART && body->faults == BIT(TFW_WAF_ENCODED)) {
+		body->type = body->type == OPAQUE ? OPAQUE : PLAIN_TEXT;
+		body->faults = 0;
+	}
 	if (body->faults)
 		body->state = TFW_WAF_READ;
 	else if (head->content_length > limit && body->type <= TFW_WAF_AS_MULTIPART)

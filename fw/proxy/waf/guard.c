@@ -127,6 +127,8 @@ static noinline enum tfw_verdict refuse_fault(struct tfw_request *request,
 	};
 	const struct tfw_field *type = tfw_msg_find(&request->client->head, TFW_FIELD_CONTENT_TYPE);
 	enum tfw_waf_fault fault = request->scan->body.fault;
+	/* Rules hold whatever the mode, so a body must not get past them unread. */
+	bool for_rules = request->scan->splitter.wants_all;
 	char cause[CAUSE_MAX];
 
 	if (tfw_need_request_id(request))
@@ -135,7 +137,7 @@ static noinline enum tfw_verdict refuse_fault(struct tfw_request *request,
 	return tfw_refuse_request(request, &(struct tfw_refusal){
 		.reason = TFW_REASON_WAF_BODY, .status = statuses[fault], .place = policy->place,
 		.value = type ? tfw_field_value(type) : TFW_STR(""), .cause = cause,
-		.shows_id = true, .only_logs = policy->mode == TFW_WAF_LOG,
+		.shows_id = true, .only_logs = policy->mode == TFW_WAF_LOG && !for_rules,
 	});
 }
 

@@ -214,6 +214,12 @@ def test_a_client_that_waits_is_asked_for_its_body_once(client, origin):
     assert "Expect" not in origin.requests[0]
 
 
+@pytest.mark.parametrize("target", ["/", "/account"])
+def test_an_unknown_expectation_is_refused_before_the_body(client, target):
+    stream = client.open("POST", target, {**FORM, "Expect": "100-continue, other"}, 3)
+    assert stream.head().status == 417
+
+
 def test_a_large_upload_arrives_whole(client, origin):
     origin.serve(ok)
     body = multipart(part('name="f"; filename="a.html"', XSS.encode() + pattern(3 * MB)))
@@ -244,6 +250,18 @@ def test_an_encoded_body(status):
     assert status("/", {"Content-Type": "application/x-tar", **fields}, packed) == 200
 
 
+def test_a_claim_of_encoding_hides_no_plain_body(status):
+    body, text = json.dumps({"a": XSS}).encode(), {"Content-Type": "text/plain"}
+    for fields in [
+        {"Content-Encoding": "gzip"},
+        {**text, "Content-Encoding": "gzip"},
+        {"Content-Type": "text/plain; charset=utf-16"},
+    ]:
+        assert status("/", fields, body) == 403, fields
+        assert status("/account", fields, b'{"role": "admin"}') == 403, fields
+        assert status("/", fields, gzip.compress(body, compresslevel=0)) == 200, fields
+
+
 def test_a_malformed_body(status):
     assert status("/", JSON, b'{"a":1,}') == 200
     assert status("/", JSON, b'{,"a":"' + XSS.encode()) == 403
@@ -266,6 +284,14 @@ def test_rules_test_decoded_parameters(status):
     assert status("/account?role=admin") == 200
     assert status("/account", FORM, form(a=XSS)) == 403
     assert status("/strict/account", FORM, form(a="x" * KB, role="admin")) == 413
+
+
+def test_log_does_not_open_a_way_round_rules(status):
+    body = form(role="admin")
+    assert status("/trial/account", FORM, body) == 403
+    assert status("/trial/account", {**FORM, "Content-Encoding": "gzip"}, body) == 415
+    assert status("/trial/account", [*FORM.items(), *JSON.items()], body) == 400
+    assert status("/trial", {**FORM, "Content-Encoding": "gzip"}, body) == 200
 
 
 def test_a_client_may_leave_while_its_body_is_held(proxy, connect, origin):

@@ -222,7 +222,8 @@ def test_an_unknown_expectation_is_refused_before_the_body(client, target):
 
 def test_a_large_upload_arrives_whole(client, origin):
     origin.serve(ok)
-    body = multipart(part('name="f"; filename="a.html"', XSS.encode() + pattern(3 * MB)))
+    content = XSS.encode() + pattern(3 * MB)
+    body = multipart(part('name="f"; filename="a.html"', content))
     assert client.request("POST", "/", MULTIPART, body).status == 200
     assert origin.requests[0].body == body
 

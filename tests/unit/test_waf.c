@@ -132,6 +132,12 @@ TEST(disguises_come_off)
 				    "=24{jn=\r\ndi:x}") END);
 }
 
+/* Some servers keep only the low byte of each character in a field. */
+TEST(every_byte_of_an_escaped_character_counts)
+{
+	CHECK_EQ(post(JSON, "[\"x\\u560d\\u560aSet-Cookie: a=b\"]").classes, BIT(TFW_WAF_HEADER));
+}
+
 TEST(a_label_does_not_hide_a_body)
 {
 	CHECK_FOUND("text/plain", " {\"a\":\"\\u0024{jndi:x}\"}");

@@ -274,7 +274,8 @@ static __always_inline void decode(struct tfw_waf_decoder *d, const u8 *stop,
 			u8 *first = out;
 
 			out = put_utf8(out, e.code);
-			marks |= tfw_waf_marks[*first];
+			while (first < out)
+				marks |= tfw_waf_marks[*first++];
 		} else if (e.code != NOTHING) {
 			marks |= tfw_waf_marks[e.code];
 			*out++ = e.code;

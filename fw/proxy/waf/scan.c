@@ -104,13 +104,14 @@ static enum tfw_waf_event take_target(struct tfw_waf_scan *scan, struct tfw_str 
 /* Fields such as Accept have a grammar of their own, which has no use for these. */
 static bool is_out_of_place(struct tfw_str text)
 {
-	const u8 *p = (const u8 *)text.data, *end = p + text.len;
+	const u8 *p = (const u8 *)text.data;
 	const u64 odd = TFW_MARK('{') | TFW_MARK('\'') | TFW_MARK('<') | TFW_MARK('`') |
 			TFW_MARK('$') | TFW_MARK('\\') | TFW_MARK('%') | TFW_MARK('|') |
 			TFW_MARK('&') | TFW_MARK('(');
 	u64 marks = 0;
 
-	return text.len > TFW_WAF_SHORTEST && tfw_waf_sift(p, end, odd, &marks) < end;
+	return text.len > TFW_WAF_SHORTEST &&
+	       tfw_waf_sift(p, p + text.len, odd, &marks) < p + text.len;
 }
 
 static bool is_trusted(const struct tfw_field *f)

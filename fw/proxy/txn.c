@@ -161,7 +161,8 @@ static enum step route(struct tfw_txn *txn)
 
 static enum step read_params(struct tfw_txn *txn)
 {
-	enum tfw_verdict verdict = tfw_waf_read_params(&txn->request, txn->params_policy);
+	enum tfw_verdict verdict = tfw_limit_body_pieces(&txn->request) ?:
+				   tfw_waf_read_params(&txn->request, txn->params_policy);
 
 	return verdict ? stopped(txn, verdict) : route(txn);
 }

@@ -141,6 +141,8 @@ TEST(every_byte_of_an_escaped_character_counts)
 TEST(a_label_does_not_hide_a_body)
 {
 	CHECK_FOUND("text/plain", " {\"a\":\"\\u0024{jndi:x}\"}");
+	CHECK_FOUND("text/plain", "\xef\xbb\xbf[\"\\u0024{jndi:x}\"]");
+	CHECK_FOUND(JSON, "\xef\xbb\xbf[\"\\u0024{jndi:x}\"]");
 	CHECK_FOUND("", "a=" LOOKUP);
 	CHECK_FOUND("Application/Vnd.Api+JSON; charset=utf-8", "[\"" LOOKUP "\"]");
 	CHECK_FOUND(FORM ", x", "a=" LOOKUP);

@@ -391,12 +391,13 @@ static enum tfw_verdict check_body_len(struct tfw_request *request)
 	return refuse_number(request, TFW_REASON_BODY_LEN, 413, limit, len);
 }
 
-static enum tfw_verdict check_body_pieces(struct tfw_request *request)
+enum tfw_verdict tfw_limit_body_pieces(struct tfw_request *request)
 {
 	const struct tfw_limit *limit = &request->config->limits.body_pieces;
 	u32 pieces = request->client->body_pieces;
 
-	if (!exceeds(pieces, limit) || !first_time(request, BODY_PIECES))
+	if (!exceeds(pieces, limit) || tfw_is_whitelisted(request) ||
+	    !first_time(request, BODY_PIECES))
 		return TFW_PASS;
 	return refuse_number(request, TFW_REASON_BODY_CHUNKS, 403, limit, pieces);
 }
@@ -406,6 +407,6 @@ enum tfw_verdict tfw_limit_body(struct tfw_request *request)
 	if (tfw_is_whitelisted(request))
 		return TFW_PASS;
 	return check_body_len(request) ?:
-	       check_body_pieces(request) ?:
+	       tfw_limit_body_pieces(request) ?:
 	       check_trailers(request);
 }

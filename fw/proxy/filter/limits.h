@@ -62,6 +62,8 @@ static inline enum tfw_verdict tfw_limit_head(struct tfw_request *request)
 
 /* At each wake-up while a body comes, and before any of it is sent on. */
 enum tfw_verdict tfw_limit_body(struct tfw_request *request);
+/* The part of that which needs no route. */
+enum tfw_verdict tfw_limit_body_pieces(struct tfw_request *request);
 
 /* Before the final head of a routed request's response. Never sleeps. */
 static inline void tfw_limit_response(struct tfw_request *request, u16 status)

@@ -156,6 +156,12 @@ static bool is_whole(const struct tfw_waf_body *body)
 	return body->client->events & TFW_STREAM_END && body->taken == body->client->body.len;
 }
 
+/* White space, or a byte of UTF-8's byte-order mark. */
+static bool says_nothing(u8 c)
+{
+	return c <= ' ' || c == 0xef || c == 0xbb || c == 0xbf;
+}
+
 static u8 guess_format(u8 type, u8 first)
 {
 	if (first == '{' || first == '[')
@@ -171,7 +177,7 @@ static bool begin(struct tfw_waf_body *body, struct tfw_waf_splitter *s, struct 
 	u8 format = body->type;
 
 	if (format > TFW_WAF_AS_MULTIPART) {
-		while (block.len && (u8)block.data[0] <= ' ')
+		while (block.len && says_nothing(block.data[0]))
 			block = tfw_str_from(block, 1);
 		if (!block.len)
 			return false;

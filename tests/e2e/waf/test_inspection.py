@@ -310,3 +310,18 @@ def test_the_scalar_routines_judge_alike(proxy, status):
     proxy.set("simd", 0)
     assert status("/", JSON, json.dumps({"a": "b" * 100 + SQL}).encode()) == 403
     assert status("/", JSON, json.dumps({"a": "it's " * 100}).encode()) == 200
+
+
+@config(
+    "frang_limits { http_body_chunk_cnt 3; }",
+    servers=f"""server {HOST}:9000;
+vhost site.test {{ proxy_pass default; }}
+http_chain {{ body role == admin -> block; -> site.test; }}""",
+)
+def test_a_trickle_is_stopped_while_rules_wait_for_the_body(proxy, client):
+    stream = client.open("POST", "/", FORM, length=100)
+    for _ in range(4):
+        received = proxy.perfstat()["Client RX bytes"]
+        stream.write(b"x")
+        until(lambda seen=received: proxy.perfstat()["Client RX bytes"] > seen)
+    assert stream.response().status == 403

@@ -6,8 +6,8 @@
 /* Readings take turns at fixed offsets, so that a verdict is the same for any steps. */
 #define TURN		512
 /*
- * One reading burns at most a unit of fuel a byte. To run out, a value must be SQL in
- * several ways at once, which no honest one is, so it is refused.
+ * One reading burns at most a unit of fuel a byte, and a table of figures can be SQL in
+ * both dialects. To run out, a value must be SQL in more ways still, so it is refused.
  */
 #define SPARE_FUEL	8
 /* From a reading to its twin in the dialect of MySQL. */
@@ -242,7 +242,7 @@ int tfw_waf_scan_sql(struct tfw_waf_sql *sql, const struct tfw_waf_value *value,
 {
 	if (!sql->readings[0].state) {
 		sql->readings[0].state = SQL_AT_START;
-		sql->fuel = value->len + SPARE_FUEL;
+		sql->fuel = 2 * value->len + SPARE_FUEL;
 		sql->alive = tfw_sql_may_be_bare(value->data, value->data + value->len);
 		if (value->marks & TFW_SQL_QUOTES)
 			start_in_quotes(sql, value);

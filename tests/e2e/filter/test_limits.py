@@ -107,15 +107,6 @@ def is_turned_away(connect):
     return False
 
 
-def trickle(proxy, send, pieces):
-    """Send each piece only when the module has read the one before."""
-    total = proxy.perfstat()["Client RX bytes"]
-    for piece in pieces:
-        send(piece)
-        total += len(piece)
-        proxy.wait_for("Client RX bytes", total)
-
-
 @requests
 def test_http_header_cnt_counts_the_host_too(ask):
     assert [ask("GET", "/", fields(n)) for n in (7, 8)] == [200, 431]
@@ -234,8 +225,8 @@ def test_trailers(proxy, connect, origin):
 def test_http_header_chunk_cnt_in_http1(proxy, dial, origin):
     origin.serve(ok)
     whole, slow = dial(), dial()
-    trickle(proxy, whole.send, [b"GET / HTTP/1.1\r\n", b"Host: a\r\n\r\n"])
-    trickle(proxy, slow.send, [b"GET ", b"/ HTTP", b"/1.1\r\n"])
+    proxy.trickle(whole.send, [b"GET / HTTP/1.1\r\n", b"Host: a\r\n\r\n"])
+    proxy.trickle(slow.send, [b"GET ", b"/ HTTP", b"/1.1\r\n"])
     assert [whole.response().status, slow.response().status] == [200, 403]
 
 
@@ -245,9 +236,9 @@ def test_http_header_chunk_cnt_in_http2(protocol, peer, proxy, origin):
     origin.serve(ok)
     peer.sync()
     whole, slow = (frames.headers(n, frames.request(), size=20) for n in (1, 3))
-    trickle(proxy, peer.send, [whole[:12], whole[12:]])
+    proxy.trickle(peer.send, [whole[:12], whole[12:]])
     assert peer.outcome(1).status == 200
-    trickle(proxy, peer.send, [slow[:12], slow[12:14], slow[14:16]])
+    proxy.trickle(peer.send, [slow[:12], slow[12:14], slow[14:16]])
     assert peer.outcome(3).status == 403
 
 

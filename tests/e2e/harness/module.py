@@ -117,6 +117,14 @@ class Module:
     def wait_for(self, label, value):
         until(lambda: self.perfstat()[label] == value, f"`{label}` is {value}")
 
+    def trickle(self, send, pieces):
+        """Send each piece only when the module has read the one before."""
+        total = self.perfstat()["Client RX bytes"]
+        for piece in pieces:
+            send(piece)
+            total += len(piece)
+            self.wait_for("Client RX bytes", total)
+
     def drain(self):
         """Wait until the module, if it is loaded, holds no connection."""
 

@@ -318,10 +318,7 @@ def test_the_scalar_routines_judge_alike(proxy, status):
 vhost site.test {{ proxy_pass default; }}
 http_chain {{ body role == admin -> block; -> site.test; }}""",
 )
-def test_a_trickle_is_stopped_while_rules_wait_for_the_body(proxy, client):
-    stream = client.open("POST", "/", FORM, length=100)
-    for _ in range(4):
-        received = proxy.perfstat()["Client RX bytes"]
-        stream.write(b"x")
-        until(lambda seen=received: proxy.perfstat()["Client RX bytes"] > seen)
-    assert stream.response().status == 403
+def test_a_trickle_is_stopped_while_rules_wait_for_the_body(proxy, wire):
+    head = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 100\r\n\r\n"
+    proxy.trickle(wire.send, [head, *[b"x"] * 4])
+    assert wire.response().status == 403

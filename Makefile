@@ -12,11 +12,11 @@ PYTHON		:= $(shell scripts/cache root)/venv/bin/python
 MAKEFLAGS	+= --no-print-directory
 VM		= scripts/vm run --kernel $(KERNEL)
 
-.PHONY: all module tempestad run test test-unit test-self test-e2e conformance \
-	conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
+.PHONY: all module tempestad tempestactl run test test-unit test-self test-e2e \
+	conformance conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
 	fuzz bench bench-micro bench-load bench-waf lint clean help
 
-all: module tempestad ## Build the next two (the default)
+all: module tempestad tempestactl ## Build the next three (the default)
 
 # BTF is left out because it would need pahole.
 module: ## Build tempesta.ko against KDIR
@@ -32,6 +32,11 @@ tempestad: ## Build build/tempestad, which does the TLS handshakes
 	@echo '#include <openssl/ssl.h>' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
 		scripts/deps build
 	$(MAKE) -C tools/tempestad
+
+tempestactl: ## Build build/tempestactl, which checks, starts and watches the module
+	@echo '#include <openssl/ssl.h>' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
+		scripts/deps build
+	$(MAKE) -C tools/tempestactl
 
 run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT and TLS_PORT
 	@scripts/deps vm

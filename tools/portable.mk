@@ -8,16 +8,18 @@ PORTABLE := $(shell cd $(ROOT) && \
 	find lib fw tools/shim -name '*.c' -not -path 'fw/kernel/*' | sort)
 LIBTEMPESTA := $(OUT)/libtempesta.a
 
-CPPFLAGS += -I$(ROOT) -D_GNU_SOURCE -MMD -MP
-CFLAGS += -std=gnu11 -g -Wall -Werror -Wno-pointer-sign -funsigned-char \
+PORTABLE_CPPFLAGS := -I$(ROOT) -D_GNU_SOURCE -MMD -MP
+PORTABLE_CFLAGS := -std=gnu11 -Wall -Wno-pointer-sign -funsigned-char \
 	-fno-strict-aliasing
+CPPFLAGS += $(PORTABLE_CPPFLAGS)
+CFLAGS += $(PORTABLE_CFLAGS) -g -Werror
 
-$(OUT)/%_avx2.o $(OUT)/fw/str_simd.o: CFLAGS += -mavx2 -mbmi -mbmi2
+$(OUT)/%_avx2.o $(OUT)/fw/str_simd.o: VECTOR := -mavx2 -mbmi -mbmi2
 
 $(OUT)/%.o: $(ROOT)/%.c
 	@mkdir -p $(@D)
 	@echo '  CC      $*.c'
-	@$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	@$(CC) $(CPPFLAGS) $(CFLAGS) $(VECTOR) -c -o $@ $<
 
 $(LIBTEMPESTA): $(PORTABLE:%.c=$(OUT)/%.o)
 	@rm -f $@

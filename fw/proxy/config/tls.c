@@ -58,7 +58,8 @@ static int add_file(struct tfw_cfg_reader *r, struct tfw_cfg_tls *tls,
 
 	if (err == -ENOMEM)
 		return err;
-	if (err)
+	/* The daemon may be let in where whoever checks the configuration is not. */
+	if (err && err != -EACCES)
 		return tfw_cfg_fail(r, &name->place, "cannot read \"%s\": %s",
 				    tfw_cfg_path(r, path), tfw_cfg_file_fault(err));
 	tls->files[tls->nr_files++] = (struct named_file){ name->place, path };

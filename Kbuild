@@ -15,6 +15,7 @@ tests/selftests/tempesta_selftest-y := $(selftest-objs)
 endif
 
 ccflags-y += -I$(tfw-root) -funsigned-char
+CFLAGS_fw/kernel/main.o += -DTFW_VERSION='"$(shell cat $(tfw-root)/VERSION)"'
 # Without SSE, GCC would clear and copy small structures with a slow "rep".
 tfw-strings := unrolled_loop:256:noalign,libcall:-1:noalign
 ccflags-$(CONFIG_CC_IS_GCC) += -mmemset-strategy=$(tfw-strings) \

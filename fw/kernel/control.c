@@ -11,6 +11,7 @@
 #include "fw/kernel/memory.h"
 #include "fw/kernel/proc.h"
 #include "fw/kernel/worker.h"
+#include "fw/proxy/cache/recall.h"
 #include "lib/log.h"
 
 /* How long a stop waits for clients, without a grace_shutdown_time. */
@@ -28,14 +29,14 @@ enum tfw_state tfw_state(void)
 	return READ_ONCE(state);
 }
 
-static int prepare(struct tfw_generation **gen)
+static int prepare(const char *path, struct tfw_generation **gen)
 {
 	static struct tfw_config_error error;
 	struct tfw_config *config;
 	int err;
 
 	lockdep_assert_held(&control_lock);
-	err = tfw_config_read(tfw_config_path, &config, &error);
+	err = tfw_config_read(path, &config, &error);
 	if (err) {
 		tfw_error("%s", error.text);
 		return err;
@@ -43,12 +44,12 @@ static int prepare(struct tfw_generation **gen)
 	*gen = tfw_generation_create(config, running,
 				     tfw_memory_cache_budget(config->cache.size), tfw_now());
 	if (!*gen) {
-		tfw_error("%s: out of memory", tfw_config_path);
+		tfw_error("%s: out of memory", path);
 		return -ENOMEM;
 	}
 	err = tfw_blocklist_prepare(config);
 	if (err)
-		tfw_error("%s: out of memory", tfw_config_path);
+		tfw_error("%s: out of memory", path);
 	else
 		err = tfw_daemon_prepare(config) ?: tfw_listen_prepare(config);
 	if (err) {
@@ -84,24 +85,58 @@ static void commit(struct tfw_generation *gen)
 	replace_running(gen);
 }
 
-int tfw_start(void)
+static int start(const char *given)
 {
+	const char *path = kstrdup(given ?: tfw_config_path, GFP_KERNEL);
 	struct tfw_generation *gen;
 	int err;
 
-	mutex_lock(&control_lock);
+	if (!path)
+		return -ENOMEM;
 	if (running)
 		WRITE_ONCE(state, TFW_RELOADING);
-	err = prepare(&gen);
+	err = prepare(path, &gen);
 	if (!err) {
+		swap(tfw_config_path, path);
 		commit(gen);
 		WRITE_ONCE(state, TFW_STARTED);
 		tfw_notice("tempesta is ready");
 	} else if (running) {
 		WRITE_ONCE(state, TFW_RELOAD_FAILED);
 	}
+	kfree(path);
+	return err;
+}
+
+int tfw_start(const char *path)
+{
+	int err;
+
+	mutex_lock(&control_lock);
+	err = start(path);
 	mutex_unlock(&control_lock);
 	return err;
+}
+
+int tfw_reload(const char *path)
+{
+	int err;
+
+	mutex_lock(&control_lock);
+	err = running ? start(path) : -ESRCH;
+	mutex_unlock(&control_lock);
+	return err;
+}
+
+long tfw_purge_running(const struct tfw_recall *what)
+{
+	long ret;
+
+	if (mutex_lock_killable(&control_lock))
+		return -EINTR;
+	ret = running ? tfw_recall(running, what) : -ESRCH;
+	mutex_unlock(&control_lock);
+	return ret;
 }
 
 static void drop_connections(void *arg)

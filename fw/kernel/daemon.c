@@ -264,6 +264,16 @@ void tfw_daemon_commit(void)
 	mutex_unlock(&lock);
 }
 
+bool tfw_daemon_is_attached(void)
+{
+	bool attached;
+
+	mutex_lock(&lock);
+	attached = manager;
+	mutex_unlock(&lock);
+	return attached;
+}
+
 void tfw_daemon_show(struct seq_file *seq, const char *before)
 {
 	mutex_lock(&lock);

@@ -20,6 +20,7 @@ void tfw_daemon_abort(void);
 /* With nothing prepared, TLS ends. The configuration lasts until the next commit. */
 void tfw_daemon_commit(void);
 
+bool tfw_daemon_is_attached(void);
 /* If TLS is wanted and can't be had, writes @before and a line that says why. */
 void tfw_daemon_show(struct seq_file *seq, const char *before);
 

@@ -2,6 +2,7 @@
 #include <linux/printk.h>
 #include <linux/ratelimit.h>
 
+#include "fw/kernel/transcript.h"
 #include "lib/log.h"
 
 int tfw_log_level __read_mostly = TFW_LOG_NOTICE;
@@ -16,6 +17,7 @@ void tfw_log(enum tfw_log_level level, enum tfw_log_limit limit, const char *fmt
 	if (limit && !___ratelimit(limit == TFW_LOG_PER_CHANGE ? &changes : &requests, "[tempesta]"))
 		return;
 	va_start(args, fmt);
+	tfw_transcribe(level, &line);
 	if (level == TFW_LOG_ERROR)
 		pr_err("[tempesta] ERROR: %pV\n", &line);
 	else if (level == TFW_LOG_WARNING)

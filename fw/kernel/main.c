@@ -67,14 +67,19 @@ static int __init tempesta_init(void)
 	err = tfw_proc_register();
 	if (err)
 		goto err_workers;
-	err = config ? tfw_start() : 0;
+	err = config ? tfw_start(NULL) : 0;
 	if (err)
 		goto err_proc;
 	err = tfw_sysctl_register();
 	if (err)
 		goto err_stop;
+	err = tfw_control_file_register();
+	if (err)
+		goto err_sysctl;
 	return 0;
 
+err_sysctl:
+	tfw_sysctl_unregister();
 err_stop:
 	tfw_stop(false);
 err_proc:
@@ -92,6 +97,8 @@ err_slabs:
 
 static void __exit tempesta_exit(void)
 {
+	/* These go first, so that nothing can start it again. */
+	tfw_control_file_unregister();
 	tfw_sysctl_unregister();
 	tfw_stop(false);
 	tfw_proc_unregister();
@@ -106,4 +113,5 @@ static void __exit tempesta_exit(void)
 module_init(tempesta_init);
 module_exit(tempesta_exit);
 MODULE_LICENSE("GPL");
+MODULE_VERSION(TFW_VERSION);
 MODULE_DESCRIPTION("HTTP reverse proxy, cache and filter");

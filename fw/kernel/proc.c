@@ -182,6 +182,7 @@ int tfw_proc_register(void)
 	dir = proc_mkdir("tempesta", NULL);
 	servers_dir = dir ? proc_mkdir("servers", dir) : NULL;
 	if (servers_dir && proc_create_single("state", 0444, dir, show_state) &&
+	    proc_create_single("config", 0444, dir, tfw_proc_show_config) &&
 	    proc_create_single("perfstat", 0444, dir, show_perfstat) &&
 	    proc_create_single("refusals", 0444, dir, show_refusals) &&
 	    proc_create("daemon", 0600, dir, &tfw_daemon_ops) &&
@@ -196,6 +197,7 @@ void tfw_proc_commit(const struct tfw_generation *gen, const struct tfw_generati
 	mutex_lock(&counted_lock);
 	counted = gen ? gen->config->upstream.counted : (struct tfw_status_list){};
 	mutex_unlock(&counted_lock);
+	tfw_proc_list_config(gen);
 	tfw_proc_list_servers(servers_dir, gen, old);
 }
 

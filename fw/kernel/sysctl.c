@@ -34,7 +34,7 @@ static int state_handler(TFW_CTL_TABLE *table, int write, void *buffer,
 		return err;
 
 	if (!strcasecmp(text, "start"))
-		return tfw_start();
+		return tfw_start(NULL);
 	if (!strcasecmp(text, "stop"))
 		return tfw_stop(true);
 	return -EINVAL;

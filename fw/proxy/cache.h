@@ -9,6 +9,7 @@
  *   cache/flight.c     where that meets its readers
  *   cache/admit.c      a response into an entry
  *   cache/purge.c      PURGE, and what unsafe methods invalidate
+ *   cache/recall.c     the operator's purge
  *   cache/freshness.c  the rules of RFC 9111
  *   cache/key.c        URLs and variants
  *   cache/store.c      the table and eviction; entry.c and body.c, its contents

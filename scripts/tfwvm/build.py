@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts"
 BUILD = ROOT / "build"
 KERNELS = ("6.1", "6.12", "debug")
+SOURCE_NAMES = ("Kbuild", "VERSION")
 SOURCE_SUFFIXES = (".c", ".h", ".mk")
 
 
@@ -73,7 +74,7 @@ def _make_environment() -> dict[str, str]:
 
 def _is_source(name: str) -> bool:
     generated = name.endswith(".mod.c")
-    return name == "Kbuild" or (name.endswith(SOURCE_SUFFIXES) and not generated)
+    return name in SOURCE_NAMES or (name.endswith(SOURCE_SUFFIXES) and not generated)
 
 
 def _mirror(source: Path, tree: Path) -> None:

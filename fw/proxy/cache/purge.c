@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache/internal.h"
+#include "fw/proxy/cache/recall.h"
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/rules.h"
-
-/* Bytes of tags in one PURGE: each is compared with all that are stored. */
-#define MAX_TAGS	SZ_1K
 
 static const struct tfw_visit *visit_of(const struct tfw_wide_purge *purge)
 {
@@ -42,7 +40,7 @@ static bool next_tag(struct tfw_str *list, struct tfw_str *tag)
 	return tag->len;
 }
 
-static bool has_any_tag(struct tfw_str stored, struct tfw_str wanted)
+bool tfw_has_any_tag(struct tfw_str stored, struct tfw_str wanted)
 {
 	struct tfw_str list, a, b;
 
@@ -65,7 +63,7 @@ static bool matches_tag(const struct tfw_wide_purge *purge,
 		return false;
 	tfw_for_each_field(f, &visit->client->head)
 		if (f->id == TFW_FIELD_SURROGATE_KEY &&
-		    has_any_tag(entry->tags, tfw_field_value(f)))
+		    tfw_has_any_tag(entry->tags, tfw_field_value(f)))
 			return true;
 	return false;
 }
@@ -126,7 +124,7 @@ enum tfw_cache_result tfw_purge(struct tfw_visit *visit)
 	} else if (tfw_str_ieq(how, TFW_STR("prefix"))) {
 		purge->matches = matches_prefix;
 	} else if (f ? !get : tfw_msg_values_len(&client->head, TFW_FIELD_SURROGATE_KEY) >
-			      MAX_TAGS) {
+			      TFW_PURGE_TAGS_MAX) {
 		return answer(visit, 400);
 	} else if (!f && client->head.present & TFW_HAS(SURROGATE_KEY)) {
 		purge->matches = matches_tag;

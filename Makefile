@@ -7,13 +7,17 @@ PORT		?= 8080
 TLS_PORT	?= 8443
 FUZZ_SECONDS	?= 30
 GUESTS		?= $(if $(filter debug,$(KERNEL)),2,3)
+PREFIX		?= /usr/local
+DKMS		?= $(if $(shell PATH=$$PATH:/usr/sbin:/sbin; command -v dkms),yes,no)
 PYTHON		:= $(shell scripts/cache root)/venv/bin/python
 
 MAKEFLAGS	+= --no-print-directory
 VM		= scripts/vm run --kernel $(KERNEL)
+INSTALLER	= DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' DKMS='$(DKMS)' dist/install
 
 .PHONY: all module tempestad tempestactl run test test-unit test-self test-e2e \
 	conformance conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
+	install uninstall deb test-packages \
 	fuzz bench bench-micro bench-load bench-waf lint clean help
 
 all: module tempestad tempestactl ## Build the next three (the default)
@@ -37,6 +41,16 @@ tempestactl: ## Build build/tempestactl, which checks, starts and watches the mo
 	@echo '#include <openssl/ssl.h>' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
 		scripts/deps build
 	$(MAKE) -C tools/tempestactl
+
+install: tempestad tempestactl $(if $(filter no,$(DKMS)),module) ## Install under DESTDIR and PREFIX, through DKMS if present
+	@$(INSTALLER) install
+
+uninstall: ## Stop it, and remove all that install put there but the configuration
+	@$(INSTALLER) uninstall
+
+deb: ## Build the Debian packages, in build/deb
+	@scripts/deps deb
+	@scripts/deb
 
 run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT and TLS_PORT
 	@scripts/deps vm
@@ -68,6 +82,10 @@ else
 	VM_KERNEL=$(KERNEL) VM_CPUS=2 \
 		$(PYTHON) -m pytest tests/e2e --guests $(GUESTS) $(PYTEST_ARGS)
 endif
+
+test-packages: ## The packages and "make install", in a Debian guest; needs root
+	@scripts/deps vm python deb packages
+	$(PYTHON) -m pytest tests/packages $(PYTEST_ARGS)
 
 conformance: conformance-h2 conformance-cache conformance-tls ## The next three outside suites
 

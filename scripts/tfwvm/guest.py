@@ -38,6 +38,8 @@ class Machine:
     memory: str
     cpu_model: str
     icount: bool
+    # A raw ext4 image to boot from, in place of the host's files.
+    disk: Path | None = None
 
 
 def _has_kvm() -> bool:
@@ -60,6 +62,14 @@ def _qemu_command(machine: Machine, folder: Path, port: int) -> list[str]:
         tap += f",queues={machine.queues}"
         nic += f",mq=on,vectors={2 * machine.queues + 2}"
     share = "local,security_model=none,readonly=on,multidevs=remap"
+    arguments = " ".join(KERNEL_ARGUMENTS)
+    storage = [
+        ("-virtfs", f"{share},path=/,mount_tag=host"),
+        ("-virtfs", f"{share},path=/usr,mount_tag=usr"),
+    ]
+    if machine.disk:
+        arguments += " root=/dev/vda rw"
+        storage = [("-drive", f"file={machine.disk},format=raw,if=virtio,cache=unsafe")]
     options = [
         # The default machine's ACPI code takes the debug kernel minutes to run.
         ("-machine", "q35,sata=off,smbus=off"),
@@ -69,13 +79,12 @@ def _qemu_command(machine: Machine, folder: Path, port: int) -> list[str]:
         ("-m", machine.memory),
         ("-kernel", str(machine.kernel.folder / "vmlinuz")),
         ("-initrd", str(folder / "initramfs")),
-        ("-append", " ".join(KERNEL_ARGUMENTS)),
+        ("-append", arguments),
         ("-display", "none"),
         ("-serial", f"file:{folder / 'console'}"),
         ("-netdev", tap),
         ("-device", nic),
-        ("-virtfs", f"{share},path=/,mount_tag=host"),
-        ("-virtfs", f"{share},path=/usr,mount_tag=usr"),
+        *storage,
         ("-chardev", f"socket,id=agent,fd={port}"),
         ("-device", "virtio-serial-pci,max_ports=2"),
         ("-device", "virtserialport,chardev=agent,nr=1"),
@@ -152,6 +161,6 @@ class Guest:
         return self.console.read_text(errors="replace").splitlines()
 
     def power_off(self) -> None:
-        # There is no disk to flush.
+        # A guest with a disk has to shut itself down first.
         self._qemu.kill()
         self._qemu.wait()

@@ -46,7 +46,7 @@ class Archive:
         self.add(name, stat.S_IFLNK | 0o777, bytes(target))
 
 
-def _agent() -> bytes:
+def agent() -> bytes:
     source, program = SCRIPTS / "guest/agent.c", BUILD / "guest/agent"
     with locked(program.parent):
         if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
@@ -99,7 +99,7 @@ def build(kernel: Kernel, environment: Mapping[str, str]) -> bytes:
     archive.folder("vm/quick")
     for applet in QUICK_APPLETS:
         archive.link(f"vm/quick/{applet}", Path("/vm/busybox"))
-    archive.file("vm/agent", _agent())
+    archive.file("vm/agent", agent())
     with build_daemon() as daemon:
         archive.file("vm/quick/tempestad", daemon.read_bytes())
     exports = (f"export {k}={shlex.quote(v)}\n" for k, v in environment.items())

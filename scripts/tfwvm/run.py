@@ -162,7 +162,7 @@ def _report(log: list[str], failure: VmError | None) -> bool:
     return True
 
 
-def _boot(machine: Machine, folder: Path) -> Guest:
+def boot(machine: Machine, folder: Path) -> Guest:
     """Start a guest, again if QEMU runs stale code that the booting kernel patched.
 
     With several CPUs it does so now and then, long before any module is loaded.
@@ -184,7 +184,7 @@ def _session(args: argparse.Namespace, machine: Machine, folder: Path) -> int:
     (folder / "initramfs").write_bytes(initramfs.build(machine.kernel, environment))
 
     linux.enter_private_network()
-    guest = _boot(machine, folder)
+    guest = boot(machine, folder)
     variables = {
         "VM_KERNEL": machine.kernel.name,
         "VM_CPUS": str(machine.cpus),

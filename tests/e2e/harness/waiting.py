@@ -10,9 +10,9 @@ from harness.guest import DEBUG
 DEADLINE = 50 if DEBUG else 25
 
 
-def until(condition, what):
+def until(condition, what, seconds=DEADLINE):
     """Return the first true result of `condition()`."""
-    end = time.monotonic() + DEADLINE
+    end = time.monotonic() + seconds
     pause = 0.005
     while not (result := condition()):
         assert time.monotonic() < end, f"gave up waiting until {what}"

@@ -16,10 +16,17 @@
 #define TFW_MAX_SLABS		16
 #define TFW_WHEEL_SLOTS		1024
 #define TFW_DATE_LEN		29
+#define TFW_AGENT_BITS		6
 
 struct tfw_free_list {
 	void *first;
 	unsigned int nr;
+};
+
+/* In which inspection has found none of @classes. */
+struct tfw_clean_text {
+	u8 classes, len;
+	char text[190];
 };
 
 struct tfw_core {
@@ -52,6 +59,7 @@ struct tfw_core {
 	s64 date_time;
 	char date[TFW_DATE_LEN + 1];
 	struct tfw_histogram response_time;
+	struct tfw_clean_text agents[BIT(TFW_AGENT_BITS)];	/* waf/agents.h */
 
 	DECLARE_BITMAP(busy_slots, TFW_WHEEL_SLOTS);
 	struct list_head wheel[TFW_WHEEL_SLOTS];

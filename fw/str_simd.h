@@ -41,6 +41,8 @@ u64 _mm256_cmpeq_epi8(u64 a, u64 b);
 u64 _mm256_cmpgt_epi8(u64 a, u64 b);
 int _mm256_testz_si256(u64 a, u64 b);
 int _mm256_movemask_epi8(u64 a);
+u64 _mm256_set_epi64x(u64 d, u64 c, u64 b, u64 a);
+u32 _bzhi_u32(u32 a, u32 bits);
 u64 _tzcnt_u64(u64 a);
 #else
 /* Keeps out mm_malloc.h, which needs the C library. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Inspection's decoders and splitters. tests/waf holds the detectors to their corpus. */
+#include "fw/proxy/waf/agents.h"
 #include "tests/unit/unit.h"
 #include "tests/waf/properties.h"
 
@@ -138,6 +139,28 @@ TEST(every_byte_of_an_escaped_character_counts)
 	CHECK_EQ(post(JSON, "[\"x\\u560d\\u560aSet-Cookie: a=b\"]").classes, BIT(TFW_WAF_HEADER));
 }
 
+static u32 found_in_agent(const char *agent)
+{
+	return waf_inspect(&(struct waf_request){
+		.id = TFW_FIELD_USER_AGENT, .name = TFW_STR("User-Agent"), .value = tfw_text(agent),
+	}).classes;
+}
+
+TEST(an_agent_is_remembered_only_if_clean_and_only_as_it_is)
+{
+	char agent[] = "Mozilla/5.0 (X11; Linux x86_64) x{jndi:x} AppleWebKit/537.36 Safari/537.36";
+
+	waf_start();
+	CHECK(!found_in_agent(agent));
+	CHECK(tfw_agent_is_clean(tfw_text(agent), TFW_WAF_ALL));
+	strstr(agent, "x{")[0] = '$';
+	CHECK_EQ(found_in_agent(agent), BIT(TFW_WAF_JNDI));
+	CHECK_EQ(found_in_agent(agent), BIT(TFW_WAF_JNDI));
+	/* As where that class is excepted. */
+	tfw_agent_remember(tfw_text(agent), TFW_WAF_ALL & ~BIT(TFW_WAF_JNDI));
+	CHECK_EQ(found_in_agent(agent), BIT(TFW_WAF_JNDI));
+}
+
 TEST(a_label_does_not_hide_a_body)
 {
 	CHECK_FOUND("text/plain", " {\"a\":\"\\u0024{jndi:x}\"}");
@@ -239,7 +262,8 @@ static struct tfw_str random_text(void)
 		"\r\n", "Set-Cookie: ", "${", "jndi:", "{{", "7*7", "}", "%", "25", "27", "+", "&",
 		"#", "lt", "=", "\\", "u00", "[", "]", "{", ":", ",", "<a>", "</a>", "<![CDATA[",
 		"]]>", "<!--", "-->", "\r\n--b", "\r\nContent-Disposition: x; name=", "\xc0",
-		"; filename=", "\r\n\r\n", "a", "0123456789abcdefghijklmnopqrstuvwxyz",
+		"; filename=", "\r\n\r\n", "a", "1", "-", ".", "&a=",
+		"0123456789abcdefghijklmnopqrstuvwxyz",
 	};
 	static char text[2048];
 	u32 n = 1 + unit_random(24);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/waf/agents.h"
 #include "fw/proxy/waf/scan.h"
 
 enum stage { WHOLE_PATH, PATH_TAIL, QUERY, AUTHORITY, FIELDS, BODY, END };
@@ -101,25 +102,24 @@ static enum tfw_waf_event take_target(struct tfw_waf_scan *scan, struct tfw_str 
 	return split(scan, TFW_WAF_AS_QUERY, tfw_str_from(target, path.len + 1));
 }
 
-/* Fields such as Accept have a grammar of their own, which has no use for these. */
-static bool is_out_of_place(struct tfw_str text)
+/* Fields such as Accept have a grammar of their own, which has no use for some bytes. */
+static __always_inline bool is_out_of_place(struct tfw_str text)
 {
 	const u8 *p = (const u8 *)text.data;
-	const u64 odd = TFW_MARK('{') | TFW_MARK('\'') | TFW_MARK('<') | TFW_MARK('`') |
-			TFW_MARK('$') | TFW_MARK('\\') | TFW_MARK('%') | TFW_MARK('|') |
-			TFW_MARK('&') | TFW_MARK('(');
-	u64 marks = 0;
 
 	return text.len > TFW_WAF_SHORTEST &&
-	       tfw_waf_sift(p, p + text.len, odd, &marks) < p + text.len;
+	       tfw_waf_skip(&tfw_waf_usual, p, p + text.len) < p + text.len;
 }
 
 static bool is_trusted(const struct tfw_field *f)
 {
 	struct tfw_str name = tfw_field_name(f);
 
-	return BIT_ULL(f->id) & TRUSTED_FIELDS || tfw_str_iprefix(name, TFW_STR("x-")) ||
-	       (name.len > 3 && tfw_mem_ieq(name.data + name.len - 3, "-ip", 3));
+	if (BIT_ULL(f->id) & TRUSTED_FIELDS)
+		return true;
+	return name.len > 2 && ((name.data[1] == '-' && tfw_lower(name.data[0]) == 'x') ||
+				(name.data[name.len - 3] == '-' &&
+				 tfw_mem_ieq(name.data + name.len - 2, "ip", 2)));
 }
 
 static enum tfw_waf_event take_field(struct tfw_waf_scan *scan, const struct tfw_msg *head)
@@ -132,9 +132,15 @@ static enum tfw_waf_event take_field(struct tfw_waf_scan *scan, const struct tfw
 			continue;
 		if (f->id == TFW_FIELD_COOKIE)
 			return split(scan, TFW_WAF_AS_COOKIES, text);
+		if (f->id == TFW_FIELD_USER_AGENT) {
+			if (tfw_agent_is_clean(text, scan->classes))
+				continue;
+			scan->agent = text;
+		}
 		if (is_trusted(f) || is_out_of_place(text))
 			return offer(scan, TFW_WAF_IN_FIELD, tfw_field_name(f), text, TFW_WAF_ALL);
 	}
+	tfw_agent_remember(scan->agent, scan->classes);
 	scan->stage = tfw_waf_body_open(&scan->body, scan->body.client, scan->body.limit) ?
 		      BODY : END;
 	return TFW_WAF_DONE;
@@ -188,6 +194,8 @@ static enum tfw_waf_event run(struct tfw_waf_scan *scan)
 		item->classes &= scan->classes;
 		event = tfw_waf_judge(&scan->judge, item, &scan->fuel);
 	}
+	if (event == TFW_WAF_FOUND)
+		scan->agent.len = 0;
 	scan->judging = true;
 	return event;
 }

@@ -17,6 +17,7 @@ struct tfw_waf_scan {
 	u8 nr_findings;			/* for the caller to count */
 	u16 next_field;
 	int fuel;			/* the caller fills it before each turn */
+	struct tfw_str agent;		/* a User-Agent that is clean so far, or empty */
 	struct tfw_waf_body body;
 	struct tfw_waf_judge judge;
 	struct tfw_waf_splitter splitter;	/* its item is the one in question */

@@ -7,7 +7,7 @@
 
 const u64 tfw_waf_marks[256] = { QUARTER(0), QUARTER(64), QUARTER(128), QUARTER(192) };
 
-struct tfw_alphabet tfw_waf_plain;
+struct tfw_alphabet tfw_waf_plain, tfw_waf_dotted, tfw_waf_usual;
 
 void tfw_waf_sift_init(void)
 {
@@ -16,4 +16,8 @@ void tfw_waf_sift_init(void)
 	tfw_alphabet_init(&tfw_waf_plain);
 	for (c = 0; c < ARRAY_SIZE(tfw_waf_marks); c++)
 		tfw_alphabet_set_range(&tfw_waf_plain, c, c, !tfw_waf_marks[c]);
+	tfw_waf_dotted = tfw_waf_plain;
+	tfw_alphabet_set(&tfw_waf_dotted, ".", true);
+	tfw_alphabet_set_range(&tfw_waf_usual, 0, U8_MAX, true);
+	tfw_alphabet_set(&tfw_waf_usual, "{'<`$\\%|&(", false);
 }

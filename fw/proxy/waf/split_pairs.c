@@ -28,6 +28,9 @@ enum tfw_waf_event tfw_waf_split_pairs(struct tfw_waf_splitter *s)
 		bool is_name = s->state < AFTER_NAME;
 
 		if (s->state == BETWEEN) {
+			if (tfw_core()->in_simd && !s->wants_all)
+				s->p = tfw_waf_skim_pairs_avx2(s->p, s->end, cookies ? ';' : '&',
+							       s->last);
 			while (s->p < s->end &&
 			       (tfw_waf_marks[*s->p] == separator || (cookies && *s->p == ' ')))
 				s->p++;

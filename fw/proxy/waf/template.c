@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/waf/lexicon.h"
+#include "fw/proxy/waf/sift.h"
 #include "fw/proxy/waf/template.h"
 
 /* Tokens. A punctuation mark is its own, and both quotes are '"'. */
@@ -217,11 +218,6 @@ static bool names_java_class(const u8 *data, const u8 *bracket, const u8 *end)
 	return bracket > data && bracket[-1] == 'T' && starts(name, end, TFW_STR("java."));
 }
 
-static __always_inline const u8 *skip_to_opener(const u8 *p, const u8 *end)
-{
-	return (const u8 *)tfw_skip(&text_bytes, (const char *)p, (const char *)end);
-}
-
 /* Like read_inside(), for a byte that may open an expression, and is not the last. */
 static const u8 *read_opener(struct tfw_waf_template *t, const u8 *data, const u8 *p,
 			     const u8 *end)
@@ -264,7 +260,7 @@ int tfw_waf_scan_template(struct tfw_waf_template *t, const struct tfw_waf_value
 
 	while (p < data + until) {
 		if (!t->depth && !(tfw_waf_marks[*p] & OPENERS)) {
-			p = skip_to_opener(p + 1, data + until);
+			p = tfw_waf_skip(&text_bytes, p + 1, data + until);
 			continue;
 		}
 		tfw_waf_spend(value, *p > ' ' ? 90 : 25);

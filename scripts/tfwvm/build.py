@@ -124,13 +124,13 @@ def build_modules(
 
 
 @contextmanager
-def build_daemon() -> Iterator[Path]:
-    """Build tempestad; no other guest rebuilds it within the block."""
-    command = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(ROOT / "tools/tempestad")]
-    with locked(BUILD / "tempestad.objects"):
+def build_program(name: str) -> Iterator[Path]:
+    """Build tools/`name`; no other guest rebuilds it within the block."""
+    command = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(ROOT / "tools" / name)]
+    with locked(BUILD / f"{name}.objects"):
         if subprocess.call(command, env=_make_environment(), stdout=sys.stderr):
-            raise VmError("building tempestad failed")
-        yield BUILD / "tempestad"
+            raise VmError(f"building {name} failed")
+        yield BUILD / name
 
 
 def build_module(folder: Path, kernel: str | None = None) -> Path:

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from .build import BUILD, SCRIPTS, Kernel, build_daemon, locked, script
+from .build import BUILD, SCRIPTS, Kernel, build_program, locked, script
 from .wire import VmError
 
 DRIVERS = (
@@ -100,8 +100,9 @@ def build(kernel: Kernel, environment: Mapping[str, str]) -> bytes:
     for applet in QUICK_APPLETS:
         archive.link(f"vm/quick/{applet}", Path("/vm/busybox"))
     archive.file("vm/agent", agent())
-    with build_daemon() as daemon:
-        archive.file("vm/quick/tempestad", daemon.read_bytes())
+    for name in ("tempestad", "tempestactl"):
+        with build_program(name) as program:
+            archive.file(f"vm/quick/{name}", program.read_bytes())
     exports = (f"export {k}={shlex.quote(v)}\n" for k, v in environment.items())
     archive.file("vm/environment", os.fsencode("".join(exports)))
     for number, driver in enumerate(_drivers(kernel)):

@@ -25,3 +25,6 @@ OBJECTS := $(patsubst %.c,$(OUT)/tools/tempestactl/%.o,$(wildcard *.c)) \
 
 $(PROGRAM): $(OBJECTS) $(LIBTEMPESTA)
 	$(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now $(LDFLAGS) -o $@ $^ -lssl -lcrypto
+
+$(OUT)/tools/tempestactl/main.o: $(ROOT)/VERSION
+$(OUT)/tools/tempestactl/main.o: override CPPFLAGS += -DTFW_VERSION='"$(file <$(ROOT)/VERSION)"'

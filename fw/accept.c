@@ -39,7 +39,8 @@ void tfw_accept(struct tfw_conn *conn, u32 protocols)
 		err = tfw_relay_accept(conn, protocols & ~TFW_PROTO_RELAYED);
 	} else if (protocols & TFW_PROTO_TLS) {
 		err = tfw_tls_accept(conn, protocols & ~TFW_PROTO_TLS);
-	} else if (protocols == TFW_PROTO_HTTP1) {
+	} else if (protocols == TFW_PROTO_HTTP1 || protocols == TFW_PROTO_METRICS) {
+		conn->peer.monitors = protocols == TFW_PROTO_METRICS;
 		err = tfw_http1_accept(conn);
 	} else if (protocols == TFW_PROTO_HTTP2) {
 		err = tfw_http2_accept(conn);

@@ -10,6 +10,8 @@ struct tfw_conn;
 #define TFW_PROTO_HTTP1		BIT(0)
 #define TFW_PROTO_HTTP2		BIT(1)
 #define TFW_PROTO_TLS		BIT(2)
+/* The listener of metrics_listen, which speaks HTTP/1. */
+#define TFW_PROTO_METRICS	BIT(3)
 /* A header of the PROXY protocol comes first. */
 #define TFW_PROTO_RELAYED	BIT(7)
 

@@ -28,6 +28,7 @@ struct tfw_peer {
 	bool encrypted;		/* this connection is in TLS */
 	bool secure;		/* the client's is, to this host or to a trusted one */
 	bool relayed;		/* a trusted proxy has named @remote */
+	bool monitors;		/* it has come for the metrics */
 	u32 mark;		/* netfilter's, of the last packet or for the next */
 };
 

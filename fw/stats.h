@@ -49,7 +49,8 @@
 	X(TLS_RESUMED, "Server resumed TLS handshakes")			\
 	X(BYTES_REFERENCED, "Bytes sent by reference")			\
 	X(BYTES_COPIED, "Bytes sent by copy")				\
-	X(BYTES_BUFFERED, "Bytes copied into buffers")
+	X(BYTES_BUFFERED, "Bytes copied into buffers")			\
+	X(LOG_DROPPED, "Access log lines dropped")
 
 enum tfw_stat {
 #define X(id, label) TFW_STAT_##id,

@@ -59,6 +59,7 @@ struct tfw_stream {
 	/* How many reads have brought some of a client's head, and of its body. */
 	u32 head_pieces, body_pieces;
 	u64 received;		/* bytes of the body, taken or not */
+	u64 sent;		/* bytes of the other body, given to the codec */
 	const char *error;	/* static text that goes with @status */
 
 	struct tfw_msg head;
@@ -90,6 +91,7 @@ static inline void tfw_stream_init(struct tfw_stream *stream,
 	stream->head_pieces = 0;
 	stream->body_pieces = 0;
 	stream->received = 0;
+	stream->sent = 0;
 	stream->trailers = NULL;
 	stream->body = (struct tfw_buf){};
 	stream->held = (struct tfw_buf){};
@@ -113,6 +115,7 @@ static inline void tfw_stream_send_whole(struct tfw_stream *stream,
 					 const struct tfw_msg *head,
 					 struct tfw_str body)
 {
+	stream->sent += body.len;
 	stream->ops->send_whole(stream, head, body);
 }
 
@@ -120,6 +123,7 @@ static inline void tfw_stream_send_whole(struct tfw_stream *stream,
 static inline void tfw_stream_send_data(struct tfw_stream *stream,
 					struct tfw_buf *data)
 {
+	stream->sent += data->len;
 	if (data->len)
 		stream->ops->send_data(stream, data);
 }

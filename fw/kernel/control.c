@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "fw/conn.h"
+#include "fw/kernel/access.h"
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/daemon.h"
@@ -78,6 +79,7 @@ static void commit(struct tfw_generation *gen)
 	tfw_memory_commit(gen);
 	/* While the cores still hold the configuration that the hook reads. */
 	tfw_blocklist_commit(gen->config);
+	tfw_access_commit(gen->config);
 	tfw_daemon_commit();
 	tfw_upstreams_commit(gen, running, tfw_now());
 	tfw_workers_call(adopt, gen);
@@ -174,9 +176,10 @@ static void stop(bool drains)
 	tfw_blocklist_commit(NULL);
 	/* The tasks that this wakes end before the next call. */
 	tfw_workers_call(drop_connections, NULL);
-	tfw_daemon_commit();
 	tfw_upstreams_commit(NULL, running, tfw_now());
 	tfw_workers_call(leave, NULL);
+	tfw_access_commit(NULL);
+	tfw_daemon_commit();
 	replace_running(NULL);
 	/* A fetch with no client may be queued or pausing, and ends when it next runs. */
 	while (atomic_long_read(&tfw_nr_generations))

@@ -3,6 +3,7 @@
 #include <linux/mutex.h>
 #include <linux/uaccess.h>
 
+#include "fw/kernel/access.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/daemon.h"
 #include "fw/kernel/daemon_abi.h"
@@ -176,6 +177,8 @@ static long manage(struct file *file, unsigned int command, void __user *arg)
 		return give_order(arg);
 	if (file == manager && command == TFW_DAEMON_ANSWER)
 		return take_answer(arg);
+	if (file == manager && command == TFW_DAEMON_LOGS)
+		return tfw_access_give_targets(arg);
 	return -EINVAL;
 }
 

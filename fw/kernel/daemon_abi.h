@@ -17,6 +17,8 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#include "fw/proxy/watch/record.h"
+
 #define TFW_DAEMON_FILE		"/proc/tempesta/daemon"
 #define TFW_DAEMON_VERSION	1
 #define TFW_DAEMON_TEXT_MAX	(64 << 20)
@@ -92,9 +94,31 @@ struct tfw_daemon_return {
 	__u32 max_record;	/* the client's max_fragment_length in bytes, or 0 */
 };
 
+/*
+ * A read of TFW_LOG_FILE, into at least TFW_LOG_RING bytes, gives whole records. It waits
+ * a fifth of a second at most, and then fails with EAGAIN. The serial changes at each reload.
+ */
+#define TFW_LOG_FILE		"/proc/tempesta/access_log"
+#define TFW_LOG_RING		(1 << 20)
+#define TFW_LOG_FAULT_MAX	256
+
+struct tfw_daemon_logs {
+	__u64 serial;
+	__u32 version;		/* of the records */
+	__u32 nr_logs;
+	struct tfw_log_target logs[TFW_LOGS_MAX];
+};
+
+/* What the reader writes to that file. */
+struct tfw_daemon_log_news {
+	__u64 lost;			/* lines, since the last news */
+	char fault[TFW_LOG_FAULT_MAX];	/* why, or empty while all is well */
+};
+
 #define TFW_DAEMON_ATTACH	_IOW(0xe7, 1, struct tfw_daemon_attach)
 #define TFW_DAEMON_ORDER	_IOWR(0xe7, 2, struct tfw_daemon_text)
 #define TFW_DAEMON_ANSWER	_IOW(0xe7, 3, struct tfw_daemon_text)
+#define TFW_DAEMON_LOGS		_IOR(0xe7, 8, struct tfw_daemon_logs)
 /* On a file of its own, which then needs no privilege and can do only what follows. */
 #define TFW_DAEMON_JOIN		_IOW(0xe7, 4, struct tfw_daemon_join)
 #define TFW_DAEMON_TAKE		_IOR(0xe7, 5, struct tfw_daemon_loan)

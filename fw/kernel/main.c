@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/path.h>
 
+#include "fw/kernel/access.h"
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
@@ -87,6 +88,7 @@ err_proc:
 err_workers:
 	tfw_blocklist_exit();
 	tfw_workers_stop();
+	tfw_access_exit();
 err_memory:
 	tfw_memory_exit();
 err_slabs:
@@ -104,6 +106,7 @@ static void __exit tempesta_exit(void)
 	tfw_proc_unregister();
 	tfw_blocklist_exit();
 	tfw_workers_stop();
+	tfw_access_exit();
 	tfw_memory_exit();
 	WARN_ON(atomic_long_read(&tfw_mem_used));
 	tfw_slabs_destroy();

@@ -2,6 +2,7 @@
 /* /proc/tempesta */
 #include <linux/mutex.h>
 
+#include "fw/kernel/access.h"
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/daemon.h"
@@ -21,6 +22,12 @@ static struct proc_dir_entry *dir, *servers_dir;
 static DEFINE_MUTEX(counted_lock);
 static struct tfw_status_list counted;
 
+/* The dialect has one state with no line end. */
+static const char *missing_end(const struct seq_file *seq)
+{
+	return seq->count && seq->buf[seq->count - 1] != '\n' ? "\n" : "";
+}
+
 static int show_state(struct seq_file *seq, void *arg)
 {
 	static const char *const names[] = {
@@ -30,10 +37,10 @@ static int show_state(struct seq_file *seq, void *arg)
 		[TFW_RELOAD_FAILED]	= "started (failed reconfig)",
 		[TFW_STOPPING]		= "stopping\n",
 	};
-	enum tfw_state state = tfw_state();
 
-	seq_puts(seq, names[state]);
-	tfw_daemon_show(seq, state == TFW_RELOAD_FAILED ? "\n" : "");
+	seq_puts(seq, names[tfw_state()]);
+	tfw_daemon_show(seq, missing_end(seq));
+	tfw_access_show(seq, missing_end(seq));
 	return 0;
 }
 
@@ -136,7 +143,7 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 	for (i = 0; i < TFW_NR_STATS; i++) {
 		u64 sum = tfw_stat_sum(i);
 
-		show_count(seq, labels[i], sum);
+		show_count(seq, labels[i], i == TFW_STAT_LOG_DROPPED ? sum + tfw_access_lost() : sum);
 		if (i == TFW_STAT_CLIENT_ERRORS && tfw_state() != TFW_RELOADING &&
 		    tfw_clients_online(&sum))
 			show_count(seq, "Clients online", sum);
@@ -161,15 +168,10 @@ static int show_perfstat(struct seq_file *seq, void *arg)
 
 static int show_refusals(struct seq_file *seq, void *arg)
 {
-	unsigned int cpu, i;
+	unsigned int i;
 
-	for (i = 0; i < TFW_NR_REASONS; i++) {
-		u64 sum = 0;
-
-		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(tfw_core_of(cpu)->refusals[i]);
-		show_count(seq, tfw_reason_names[i], sum);
-	}
+	for (i = 0; i < TFW_NR_REASONS; i++)
+		show_count(seq, tfw_reason_names[i], tfw_refusal_sum(i));
 	show_count(seq, "Blocked clients", tfw_blocklist_size());
 	show_count(seq, "Dropped packets", tfw_drop_count());
 	show_label(seq, "Netfilter hook", COUNT_COLUMN);
@@ -185,6 +187,7 @@ int tfw_proc_register(void)
 	    proc_create_single("config", 0444, dir, tfw_proc_show_config) &&
 	    proc_create_single("perfstat", 0444, dir, show_perfstat) &&
 	    proc_create_single("refusals", 0444, dir, show_refusals) &&
+	    proc_create("access_log", 0600, dir, &tfw_access_ops) &&
 	    proc_create("daemon", 0600, dir, &tfw_daemon_ops) &&
 	    proc_create("blocked", 0600, dir, &tfw_blocked_ops))
 		return 0;

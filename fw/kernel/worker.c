@@ -42,6 +42,16 @@ u64 tfw_stat_sum(enum tfw_stat stat)
 	return sum;
 }
 
+u64 tfw_refusal_sum(enum tfw_reason reason)
+{
+	unsigned int cpu;
+	u64 sum = 0;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(tfw_core_of(cpu)->refusals[reason]);
+	return sum;
+}
+
 void tfw_core_kick(struct tfw_core *core)
 {
 	struct worker *w = container_of(core, struct worker, core);

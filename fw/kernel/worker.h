@@ -27,6 +27,7 @@ struct tfw_core *tfw_core_of(unsigned int cpu);
 
 /* A counter, over all cores. */
 u64 tfw_stat_sum(enum tfw_stat stat);
+u64 tfw_refusal_sum(enum tfw_reason reason);
 
 /* Has each core in turn call @fn, after the tasks that are already posted. */
 void tfw_workers_call(void (*fn)(void *arg), void *arg);

@@ -100,6 +100,7 @@ static void attempt(struct tfw_fetch *fetch, struct tfw_member *member)
 		find_none(fetch);
 		return;
 	}
+	fetch->tried = &member->conf.addr;
 	if (unlikely(!tfw_claim(&fetch->claim, member, owner))) {
 		give_up(fetch, 503, "the queue is full");
 		return;

@@ -16,6 +16,7 @@
 #include "fw/proxy/filter/sticky_conf.h"
 #include "fw/proxy/upstream/conf.h"
 #include "fw/proxy/waf/conf.h"
+#include "fw/proxy/watch/conf.h"
 #include "fw/settings.h"
 #include "lib/addr.h"
 #include "lib/region.h"
@@ -60,6 +61,7 @@ struct tfw_config {
 	struct tfw_proxies_conf proxies;
 	struct tfw_edits_conf edits;
 	const struct tfw_waf_policy *waf;	/* the top level's */
+	struct tfw_watch_conf watch;
 	struct tfw_sticky_key *sticky_keys;
 	u32 request_buffer;
 	u32 response_buffer;

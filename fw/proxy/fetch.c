@@ -29,6 +29,7 @@ struct tfw_fetch *tfw_fetch_start(struct tfw_task *owner, const struct tfw_route
 	fetch->request = request;
 	fetch->location = route->location;
 	fetch->claim.member = NULL;
+	fetch->tried = NULL;
 	fetch->heard_at = 0;
 	fetch->buffer = request->window;
 	fetch->mark = route->mark;

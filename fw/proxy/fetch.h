@@ -25,6 +25,7 @@ struct tfw_fetch {
 	struct tfw_destination to;	/* set if the edits divert the request */
 	struct tfw_choice choice;
 	struct tfw_claim claim;
+	const struct tfw_addr *tried;	/* last; or NULL */
 	u64 deadline;		/* after which the request is not sent */
 	u64 paused_until;
 	u64 sent_at, heard_at;

@@ -28,7 +28,8 @@ struct tfw_generation *tfw_generation_create(struct tfw_config *config,
 	}
 	if (config->cache.used)
 		gen->store = tfw_store_get(old ? old->store : NULL, budget);
-	if ((config->cache.used && !gen->store) || tfw_upstreams_create(gen, old, now)) {
+	if ((config->cache.used && !gen->store) || tfw_upstreams_create(gen, old, now) ||
+	    tfw_counts_create(gen, old)) {
 		tfw_generation_release(gen);
 		return NULL;
 	}
@@ -42,6 +43,7 @@ void tfw_generation_release(struct tfw_generation *gen)
 	tfw_store_put(gen->store);
 	tfw_clients_put(gen->config->limits.clients);
 	tfw_upstreams_free(gen);
+	tfw_counts_free(&gen->counts);
 	tfw_config_free(gen->config);
 	kvfree(gen);
 	atomic_long_sub(1, &tfw_nr_generations);

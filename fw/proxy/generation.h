@@ -9,11 +9,13 @@
 
 #include "fw/proxy/config.h"
 #include "fw/proxy/upstream.h"
+#include "fw/proxy/watch/counts.h"
 
 struct tfw_generation {
 	struct tfw_config *config;
 	struct tfw_store *store;	/* NULL without a cache */
 	struct tfw_upstreams upstreams;
+	struct tfw_counts counts;
 	atomic_long_t holders;		/* cores, and its creator */
 	struct {
 		unsigned long users;

@@ -4,6 +4,7 @@
 #include "fw/proxy/filter/limits.h"
 #include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/reply.h"
+#include "fw/proxy/watch.h"
 
 /* Adds a field unless its value is empty. */
 #define add(request, head, id, name, value) \
@@ -77,6 +78,7 @@ struct tfw_str tfw_reason(u16 status)
 
 int tfw_finish_head(struct tfw_request *request, struct tfw_msg *head)
 {
+	tfw_account_answer(request, head->status);
 	if (likely(head->status < TFW_FIRST_STATUS + TFW_NR_STATUSES))
 		tfw_core()->statuses[head->status - TFW_FIRST_STATUS]++;
 	if (!request->route.location)

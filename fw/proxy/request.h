@@ -11,6 +11,17 @@
 
 #define TFW_REQUEST_ID_LEN	32
 
+enum tfw_objection { TFW_NO_OBJECTION, TFW_LET_PASS, TFW_REFUSED };
+
+/* For logs and metrics: see watch.h. Its times stay 0 while they are off. */
+struct tfw_account {
+	u64 began_ns, asked_ns, answered_ns;
+	struct tfw_addr origin;		/* the last that was tried for it */
+	u16 status;
+	u8 cache;			/* its outcome */
+	u8 objection, reason;		/* the first of the gravest kind */
+};
+
 struct tfw_request {
 	struct tfw_stream *client;
 	const struct tfw_config *config;
@@ -22,6 +33,7 @@ struct tfw_request {
 	const struct tfw_param **params; /* of its body, once rules need them */
 	bool responding;		/* the final head has gone out */
 	u8 limits_judged;		/* limits.c: what is not to be reported twice */
+	struct tfw_account account;
 };
 
 /* What a part of the filter makes of a request. */

@@ -64,6 +64,7 @@ struct tfw_vhost {
 	u32 nr_locations;
 	struct tfw_index index;		/* of the locations */
 	const struct tfw_sticky_conf *sticky;	/* or NULL */
+	struct tfw_vhost_counts *counts;	/* run time; or NULL */
 	struct tfw_location rest;	/* its cache rules are the vhost's */
 };
 

@@ -13,22 +13,25 @@
 #include "fw/proxy/tunnel.h"
 #include "fw/proxy/txn.h"
 #include "fw/proxy/waf.h"
+#include "fw/proxy/watch.h"
+#include "fw/proxy/watch/trace.h"
 
 /* Each step returns the next, or WAIT to be run again at the next event. */
+#define STEPS(X)							\
+	X(ADMIT) X(READ_PARAMS) X(INSPECT) X(HOLD_BODY) X(ASK_CACHE) X(AWAIT_CACHE)	\
+	X(FETCH) X(AWAIT_RESPONSE) X(RELAY) X(DELIVER) X(TUNNEL) X(SCRAPE) X(FINISH)
+
 enum step {
-	ADMIT,
-	READ_PARAMS,
-	INSPECT,
-	HOLD_BODY,
-	ASK_CACHE,
-	AWAIT_CACHE,
-	FETCH,
-	AWAIT_RESPONSE,
-	RELAY,
-	DELIVER,
-	TUNNEL,
-	FINISH,
+#define X(id) id,
+	STEPS(X)
+#undef X
 	WAIT,
+};
+
+static const char *const step_names[] = {
+#define X(id) #id,
+	STEPS(X)
+#undef X
 };
 
 struct tfw_txn {
@@ -40,7 +43,10 @@ struct tfw_txn {
 	const struct tfw_waf_policy *params_policy;	/* during READ_PARAMS */
 	struct tfw_request request;
 	struct tfw_visit visit;
-	struct tfw_tunnel tunnel;
+	union {
+		struct tfw_tunnel tunnel;
+		struct tfw_scrape scrape;
+	};
 	struct tfw_stream client;
 	struct tfw_stream_space space;
 };
@@ -182,6 +188,11 @@ static enum step admit(struct tfw_txn *txn)
 
 	if (!(client->events & TFW_STREAM_HEAD))
 		return tfw_limit_pieces(request) ? FINISH : WAIT;
+	if (unlikely(client->peer.monitors)) {
+		txn->scrape = (struct tfw_scrape){};
+		return tfw_scrape_begin(request) ? SCRAPE : FINISH;
+	}
+	trace_tempesta_request(request);
 	tfw_stat_inc(CLIENT_RECEIVED);
 
 	if (tfw_identify_client(request))
@@ -233,6 +244,7 @@ static enum step after_cache(struct tfw_txn *txn, enum tfw_cache_result result)
 {
 	if (result == TFW_CACHE_DONE)
 		return FINISH;
+	tfw_account_ask(&txn->request);
 	if (result == TFW_CACHE_WAIT) {
 		txn->step = AWAIT_CACHE;
 		return WAIT;
@@ -322,6 +334,10 @@ static enum step deliver(struct tfw_txn *txn)
 
 static void finish(struct tfw_txn *txn)
 {
+	if (txn->fetch && txn->fetch->tried)
+		txn->request.account.origin = *txn->fetch->tried;
+	tfw_account_end(&txn->request, txn->gen);
+	trace_tempesta_done(&txn->request);
 	tfw_waf_leave(&txn->request);
 	tfw_cache_leave(&txn->visit);
 	if (txn->fetch)
@@ -348,6 +364,7 @@ static void run(struct tfw_task *task)
 
 	while (step != WAIT) {
 		txn->step = step;
+		trace_tempesta_step(&txn->request, step_names[step]);
 		switch (step) {
 		case ADMIT:
 			step = admit(txn);
@@ -383,6 +400,9 @@ static void run(struct tfw_task *task)
 			step = tfw_tunnel_run(&txn->tunnel, &txn->client, &txn->fetch->origin) ?
 			       WAIT : FINISH;
 			break;
+		case SCRAPE:
+			step = tfw_scrape_run(&txn->request, &txn->scrape, txn->gen) ? WAIT : FINISH;
+			break;
 		default:
 			finish(txn);
 			return;
@@ -402,6 +422,7 @@ struct tfw_stream *tfw_stream_accept(void)
 	txn->request = (struct tfw_request){
 		.client = &txn->client, .config = txn->gen->config
 	};
+	tfw_account_begin(&txn->request);
 	txn->fetch = NULL;
 	txn->step = ADMIT;
 	txn->has_body = false;

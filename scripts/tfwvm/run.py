@@ -117,9 +117,8 @@ def _run_command(command: list[str], variables: dict[str, str]) -> int:
 
 def _load(guest: Guest, module: str, config: Path) -> None:
     guest.run("loading the module", "insmod", module, f'config="{config.absolute()}"')
-    if "TLS is refused" in guest.run(
-        "reading the state", "cat", "/proc/tempesta/state"
-    ):
+    state = guest.run("reading the state", "cat", "/proc/tempesta/state")
+    if "tempestad is not running" in state:
         guest.run(
             "starting tempestad", "tempestad", "--background", "--pidfile", PIDFILE
         )

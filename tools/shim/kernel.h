@@ -88,6 +88,8 @@ extern s64 shim_real_seconds;
 #define NSEC_PER_MSEC			1000000L
 #define ktime_get_real_seconds()	shim_real_seconds
 #define ktime_get_real_ns()		(shim_real_seconds * 1000000000ULL)
+#define ktime_get_ns()			(shim_real_seconds * 1000000000ULL + 1)
+#define ktime_mono_to_real(ns)		(ns)
 #define time64_to_tm(time, offset, tm)	gmtime_r(&(time_t){ (time) + (offset) }, tm)
 #define mktime64(year, month, day, hour, minute, second)		\
 	timegm(&(struct tm){						\

@@ -32,12 +32,19 @@ struct crew {
 
 static struct crew *crews;
 
-static int64_t now_ms(void)
+int64_t tfw_now_ms(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+void tfw_crews_forget(const struct tfw_sites *except)
+{
+	for (struct crew *crew = crews; crew; crew = crew->next)
+		if (crew->sites != except)
+			tfw_sites_free(crew->sites);
 }
 
 /* Returns as fork() does to the parent, once the worker is at work. */
@@ -51,10 +58,7 @@ static pid_t spawn(struct crew *crew, int module, int bell)
 		return -1;
 	pid = fork();
 	if (!pid) {
-		/* The keys and secrets that a reload has replaced are not for it. */
-		for (struct crew *other = crews; other; other = other->next)
-			if (other != crew)
-				tfw_sites_free(other->sites);
+		tfw_crews_forget(crew->sites);
 		tfw_worker_run(crew->settings, crew->sites, manager, module, bell, started[1]);
 	}
 	close(started[1]);
@@ -147,16 +151,25 @@ int tfw_crew_start(const struct tfw_settings *settings, uint64_t serial, struct 
 	return 0;
 }
 
-static void bury(struct post *post, int64_t now)
+int tfw_reap(pid_t pid, const char *who)
 {
 	int status;
 
-	if (waitpid(post->pid, &status, WNOHANG) <= 0)
-		return;
+	if (waitpid(pid, &status, WNOHANG) <= 0)
+		return -1;
 	if (WIFSIGNALED(status))
-		tfw_report("worker %d died: %s", post->pid, strsignal(WTERMSIG(status)));
+		tfw_report("%s %d died: %s", who, pid, strsignal(WTERMSIG(status)));
 	else if (status)
-		tfw_report("worker %d exited with status %d", post->pid, WEXITSTATUS(status));
+		tfw_report("%s %d exited with status %d", who, pid, WEXITSTATUS(status));
+	return status;
+}
+
+static void bury(struct post *post, int64_t now)
+{
+	int status = tfw_reap(post->pid, "worker");
+
+	if (status < 0)
+		return;
 	post->pid = 0;
 	post->refill_at = status ? now + PAUSE_MS : 0;
 }
@@ -175,7 +188,7 @@ static void refill(struct crew *crew, struct post *post, int64_t now)
 
 int tfw_crews_tend(void)
 {
-	int64_t now = now_ms(), due = INT64_MAX;
+	int64_t now = tfw_now_ms(), due = INT64_MAX;
 
 	for (struct crew **link = &crews; *link;) {
 		struct crew *crew = *link;

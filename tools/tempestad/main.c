@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* tempestad does the TLS handshakes of tempesta.ko. See docs/tls.md. */
+/* tempestad does the TLS handshakes of tempesta.ko, and writes its access log. See docs/tls.md. */
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>

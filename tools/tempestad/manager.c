@@ -10,6 +10,7 @@
 
 #include "fw/kernel/daemon_abi.h"
 #include "tools/tempestad/crew.h"
+#include "tools/tempestad/logs.h"
 #include "tools/tempestad/manager.h"
 
 /* Nothing announces a file in /proc. */
@@ -22,12 +23,14 @@ static struct pollfd sources[NR_SOURCES];
 static int module = -1;
 /* There may be an order that has not been fetched. */
 static bool behind;
+static bool reopens;
 
 static void detach(void)
 {
 	close(module);
 	module = -1;
 	tfw_crews_end();
+	tfw_logs_end();
 }
 
 static void attach(void)
@@ -136,6 +139,9 @@ static int catch_up(void)
 		OPENSSL_cleanse(text, order.len);
 		free(text);
 	}
+	if (module >= 0)
+		tfw_logs_follow(settings, module, reopens);
+	reopens = false;
 	return err;
 }
 
@@ -145,10 +151,12 @@ int tfw_manager_start(const struct tfw_settings *given)
 
 	settings = given;
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGHUP, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGUSR1);
+	sigaddset(&signals, SIGUSR2);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
@@ -166,9 +174,11 @@ static bool told_to_stop(void)
 {
 	struct signalfd_siginfo info;
 
-	while (read(sources[SIGNALS].fd, &info, sizeof(info)) > 0)
-		if (info.ssi_signo != SIGCHLD)
+	while (read(sources[SIGNALS].fd, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM)
 			return true;
+		reopens |= info.ssi_signo != SIGCHLD;
+	}
 	return false;
 }
 
@@ -178,7 +188,7 @@ void tfw_manager_run(void)
 		int timeout = tfw_crews_tend();
 		eventfd_t count;
 
-		if (module < 0 || behind)
+		if (tfw_logs_tend() || module < 0 || behind)
 			timeout = RETRY_MS;
 		if (poll(sources, NR_SOURCES, timeout) < 0 && errno != EINTR)
 			tfw_die("cannot wait for events: %m");

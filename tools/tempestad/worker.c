@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
-#include <grp.h>
-#include <linux/capability.h>
 #include <malloc.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "tools/tempestad/confine.h"
 #include "tools/tempestad/handshake.h"
 #include "tools/tempestad/worker.h"
 
@@ -119,40 +114,6 @@ static void serve(struct worker *w)
 	}
 }
 
-static int close_others(int a, int b, int c)
-{
-	int last = MAX(a, MAX(b, c));
-
-	for (int fd = STDERR_FILENO + 1; fd < last; fd++)
-		if (fd != a && fd != b && fd != c)
-			close(fd);
-	return close_range(last + 1, ~0U, 0);
-}
-
-/* It is root's. Reports still go to standard error. */
-static int leave_terminal(void)
-{
-	int null = open("/dev/null", O_RDWR);
-
-	return null < 0 || dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0 ||
-	       close(null) || setsid() < 0;
-}
-
-static int drop_privileges(uid_t uid, gid_t gid)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
-	unsigned long capability = 0;
-
-	/* Up to the last that this kernel knows. */
-	while (!prctl(PR_CAPBSET_DROP, capability, 0, 0, 0))
-		capability++;
-	/* A change of user resets what the last two set. */
-	return setgroups(0, NULL) || setresgid(gid, gid, gid) || setresuid(uid, uid, uid) ||
-	       syscall(SYS_capset, &header, none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	       prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-}
-
 static unsigned int bound_in_hand(void)
 {
 	struct rlimit files;
@@ -170,16 +131,8 @@ void tfw_worker_run(const struct tfw_settings *settings, struct tfw_sites *sites
 	};
 	/* Each signal is an edge, so the eventfd never has to be read. */
 	struct epoll_event ring = { .events = EPOLLIN | EPOLLET };
-	sigset_t none;
 
-	if (close_others(module, bell, started) || leave_terminal())
-		tfw_die("a worker cannot close the manager's files: %m");
-	if (drop_privileges(settings->uid, settings->gid))
-		tfw_die("a worker cannot give up its privileges: %m");
-	if (getppid() != manager)
-		_exit(EXIT_SUCCESS);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	tfw_confine(settings, manager, (int[]){ module, bell, started }, 3);
 	/* Or the heap would shrink and grow with every few handshakes. */
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
 

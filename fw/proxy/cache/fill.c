@@ -206,11 +206,18 @@ static void admit(struct tfw_fill *fill)
 	take_body(fill);
 }
 
+static void note_origin(struct tfw_fill *fill)
+{
+	if (fill->fetch->tried)
+		fill->flight->origin = *fill->fetch->tried;
+}
+
 static void take_head(struct tfw_fill *fill)
 {
 	static const struct tfw_cache_control none;
 	u16 status = fill->fetch->origin.head.status;
 
+	note_origin(fill);
 	fill->flight->status = status;
 	if (status == 304 && fill->validates)
 		renew(fill);
@@ -242,6 +249,7 @@ static void run(struct tfw_task *task)
 		take_head(fill);
 		break;
 	case TFW_FETCH_FAILED:
+		note_origin(fill);
 		fail(fill, origin->status);
 	}
 }

@@ -8,6 +8,7 @@
 
 #include "fw/proxy/cache/body.h"
 #include "fw/task.h"
+#include "lib/addr.h"
 
 enum tfw_flight_state {
 	TFW_FLIGHT_FETCHING,
@@ -27,6 +28,7 @@ struct tfw_flight {
 	u8 state;
 	u16 status;		/* of the origin's response */
 	u16 failure;
+	struct tfw_addr origin;
 	bool stored;
 	bool tied;		/* to the server of its leader's session */
 	struct tfw_entry *entry;

@@ -28,6 +28,11 @@ static const struct tfw_cache_policy *policy_of(const struct tfw_visit *visit)
 	return &visit->subject.location->cache;
 }
 
+static void note_outcome(struct tfw_visit *visit, enum tfw_cache_outcome outcome)
+{
+	visit->request->account.cache = outcome;
+}
+
 /* The visit keeps the last Vary that it met, and its own variant under that. */
 static noinline bool is_my_variant(struct tfw_visit *visit,
 				   const struct tfw_entry *entry)
@@ -210,6 +215,7 @@ static enum tfw_cache_result without_response(struct tfw_visit *visit,
 	visit->own_fields = NULL;
 	if (tfw_stands_in(visit->stale, &visit->cc, &visit->subject, status)) {
 		drop_fetch(visit);
+		note_outcome(visit, TFW_OUTCOME_STALE);
 		tfw_stat_inc(CLIENT_FROM_CACHE);
 		return serve_held(visit, visit->stale,
 				  describe(visit, failed ? 0 : status, "; detail=stale"));
@@ -262,6 +268,7 @@ static enum tfw_cache_result await_flight(struct tfw_visit *visit)
 
 	if (state == TFW_FLIGHT_FETCHING)
 		return await_head(visit);
+	visit->request->account.origin = flight->origin;
 	if (state == TFW_FLIGHT_FAILED || state == TFW_FLIGHT_UNSHARED)
 		return without_response(visit, flight, state == TFW_FLIGHT_FAILED);
 
@@ -278,8 +285,10 @@ static enum tfw_cache_result await_flight(struct tfw_visit *visit)
 		more = flight->stored ? "; stored" : "";
 	else
 		tfw_entry_touch(flight->entry);
-	if (!visit->leads || flight->status == 304)
+	if (!visit->leads || flight->status == 304) {
+		note_outcome(visit, visit->leads ? TFW_OUTCOME_REVALIDATED : TFW_OUTCOME_HIT);
 		tfw_stat_inc(CLIENT_FROM_CACHE);
+	}
 	return serve_held(visit, flight->entry,
 			  describe(visit, visit->stale ? flight->status : 0, more));
 }
@@ -325,6 +334,7 @@ static __always_inline bool try_object(struct tfw_visit *visit,
 		visit->stale = entry;
 		sight->refresh = true;
 	}
+	note_outcome(visit, use == TFW_USE_AS_IT_IS ? TFW_OUTCOME_HIT : TFW_OUTCOME_STALE);
 	tfw_serve(visit, entry, use == TFW_USE_AS_IT_IS ? TFW_STR("tempesta; hit") :
 		  TFW_STR("tempesta; hit; detail=stale"));
 	return true;
@@ -390,6 +400,7 @@ static enum tfw_cache_result look_up(struct tfw_visit *visit)
 	rcu_read_unlock();
 
 	if (unlikely(!hit)) {
+		note_outcome(visit, TFW_OUTCOME_MISS);
 		tfw_stat_add(CACHE_MISSES, first);
 		return miss(visit, &sight);
 	}
@@ -404,6 +415,7 @@ static enum tfw_cache_result look_up(struct tfw_visit *visit)
 
 static enum tfw_cache_result forward(struct tfw_visit *visit, const char *why)
 {
+	note_outcome(visit, TFW_OUTCOME_BYPASS);
 	visit->forwarded = why;
 	return TFW_CACHE_FETCH;
 }

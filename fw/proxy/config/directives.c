@@ -53,6 +53,7 @@ const struct tfw_directive tfw_directives[] = {
 #include "fw/proxy/config/rows/edits.h"
 #include "fw/proxy/config/rows/sticky.h"
 #include "fw/proxy/config/rows/waf.h"
+#include "fw/proxy/config/rows/watch.h"
 
 	/* TLS */
 	{ "tls_certificate", G | V, "FILE", VALUES(1, 1), .repeats = true,
@@ -108,10 +109,8 @@ const struct tfw_directive tfw_directives[] = {
 	{ "ja5t", G },
 	{ "ja5h", G },
 
-	/* Not supported: logs and metrics */
-	{ "access_log", G },
+	/* Not supported: logs */
 	{ "mmap_log_buffer_size", G },
-	{ "metrics_listen", G },
 
 	{}
 };

@@ -70,7 +70,11 @@ extern const struct tfw_directive tfw_directives[];
 
 /* listen.c */
 int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
+int tfw_cfg_metrics_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 int tfw_cfg_finish_listens(struct tfw_cfg_reader *r);
+
+/* access_log.c */
+int tfw_cfg_access_log(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry);
 
 /* vhosts.c */
 int tfw_cfg_start_vhosts(struct tfw_cfg_reader *r);

@@ -66,17 +66,14 @@ static int read_flag(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry
 			    tfw_cfg_quote(r, flag->text), entry->directive->syntax);
 }
 
-int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+static int read_listener(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry,
+			 u32 protocols)
 {
 	const struct tfw_cfg_token *value = entry->values;
 	const struct tfw_listen_conf *first;
 	struct tfw_addr addr;
-	u32 protocols = 0;
-	int err;
+	int err = tfw_cfg_port_or_addr(r, value, &addr);
 
-	err = tfw_cfg_port_or_addr(r, value, &addr) ?:
-	      read_proto(r, tfw_cfg_attr(entry, "proto"), &protocols) ?:
-	      read_flag(r, entry, &protocols);
 	if (err)
 		return err;
 	first = tfw_dict_find(&r->listens, key_of(&addr));
@@ -89,6 +86,22 @@ int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 		return tfw_cfg_fail(r, &entry->place, "more than %d listeners",
 				    LISTENS_MAX);
 	return add_listen(r, &addr, protocols, &entry->place);
+}
+
+int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	u32 protocols = 0;
+
+	return read_proto(r, tfw_cfg_attr(entry, "proto"), &protocols) ?:
+	       read_flag(r, entry, &protocols) ?:
+	       read_listener(r, entry, protocols);
+}
+
+int tfw_cfg_metrics_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
+{
+	r->config->watch.on = true;
+	r->config->watch.metrics = true;
+	return read_listener(r, entry, TFW_PROTO_METRICS);
 }
 
 /* The listener that a connection to @addr is sure to reach, or NULL. */
@@ -143,11 +156,15 @@ static int check_relays(struct tfw_cfg_reader *r)
 int tfw_cfg_finish_listens(struct tfw_cfg_reader *r)
 {
 	struct tfw_addr any = tfw_addr_any_v4(TFW_CFG_DEFAULT_PORT);
-	bool implied = list_empty(&r->config->listens);
+	bool implied = r->listens.nr_items == r->config->watch.metrics;
 	const struct tfw_group_conf *group;
 	int err = 0;
 	u32 i;
 
+	if (implied && tfw_dict_find(&r->listens, key_of(&any)))
+		return tfw_cfg_fail(r, &list_first_entry(&r->config->listens,
+							 struct tfw_listen_conf, link)->place,
+				    "with no \"listen\", port 80 is the site's");
 	if (implied)
 		err = add_listen(r, &any, TFW_PROTO_HTTP1, &r->block->place);
 	list_for_each_entry(group, &r->config->groups, link)

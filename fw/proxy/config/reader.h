@@ -102,6 +102,8 @@ struct tfw_cfg_reader {
 	u32 nr_patterns;
 	bool has_proxy_pass;
 
+	bool access_log_is_off;
+
 	bool cache_on;
 	bool has_cache_fulfill;
 	u32 nr_cache_names;

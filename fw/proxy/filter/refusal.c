@@ -3,6 +3,7 @@
 #include "fw/proxy/filter/proxies.h"
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
+#include "fw/proxy/watch.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
@@ -182,6 +183,7 @@ enum tfw_verdict tfw_refuse_request(struct tfw_request *request,
 	};
 
 	pass_sentence(request->config, &s);
+	tfw_account_object(request, s.passes ? TFW_LET_PASS : TFW_REFUSED, refusal->reason);
 	if (s.passes)
 		return TFW_PASS;
 	/* A request that failed in its codec was counted there. */

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/capability.h>
+#include <linux/delay.h>
+#include <linux/kfifo.h>
+#include <linux/mutex.h>
+#include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+#include <linux/workqueue.h>
+
+#include "fw/kernel/access.h"
+#include "fw/proxy/watch.h"
+#include "fw/proxy/watch/line.h"
+#include "lib/text.h"
+
+#define DMESG_RING	SZ_128K
+/* The reader is woken when a ring has this much, and otherwise looks now and then. */
+#define WAKE_MARK	(TFW_LOG_RING / 8)
+#define LOOK_INTERVAL	(HZ / 5)
+#define FLUSH_MS	1000
+#define POLL_MS		4
+
+struct rings {
+	DECLARE_KFIFO_PTR(daemon, u8);
+	DECLARE_KFIFO_PTR(dmesg, u8);
+	union {
+		struct tfw_record record;
+		u8 room[TFW_RECORD_MAX];
+	};
+	u8 daemon_bytes[TFW_LOG_RING], dmesg_bytes[DMESG_RING];
+};
+
+/* By core. Each makes its own when it first needs them. */
+static DEFINE_PER_CPU(struct rings *, all_rings);
+
+static DECLARE_WAIT_QUEUE_HEAD(reader_queue);
+static bool urgent;
+
+/* Makes readers one, and guards the turn. */
+static DEFINE_MUTEX(read_lock);
+static unsigned int last_read;
+
+/* Guards all that follows. */
+static DEFINE_MUTEX(lock);
+static struct tfw_daemon_logs targets = { .version = TFW_RECORD_VERSION };
+static unsigned int nr_readers;
+static char fault[TFW_LOG_FAULT_MAX];
+static u64 nr_lost;
+static u8 dmesg_format;
+
+static struct rings *rings_of(unsigned int core)
+{
+	/* Pairs with make_rings(). */
+	return smp_load_acquire(per_cpu_ptr(&all_rings, core));
+}
+
+static noinline struct rings *make_rings(void)
+{
+	struct rings *rings = __vmalloc(sizeof(*rings), tfw_gfp() | __GFP_ZERO);
+
+	if (!rings || kfifo_init(&rings->daemon, rings->daemon_bytes, TFW_LOG_RING) ||
+	    kfifo_init(&rings->dmesg, rings->dmesg_bytes, DMESG_RING)) {
+		vfree(rings);
+		tfw_stat_inc(LOG_DROPPED);
+		return NULL;
+	}
+	get_random_bytes(rings->record.serial, sizeof(rings->record.serial));
+	/* Pairs with rings_of(). */
+	smp_store_release(per_cpu_ptr(&all_rings, tfw_core()->id), rings);
+	return rings;
+}
+
+struct tfw_record *tfw_record_open(void)
+{
+	struct rings *rings = per_cpu(all_rings, tfw_core()->id) ?: make_rings();
+
+	if (unlikely(!rings))
+		return NULL;
+	rings->record.serial[1]++;
+	return &rings->record;
+}
+
+/* A work item never runs beside itself. */
+static void copy_to_dmesg(struct work_struct *work)
+{
+	static union {
+		struct tfw_record record;
+		u8 room[TFW_RECORD_MAX];
+	} next;
+	static struct tfw_scribe scribe = { .brief = true };
+	static char line[TFW_LINE_MAX];
+	unsigned int core, left;
+
+	for_each_possible_cpu(core) {
+		struct rings *rings = rings_of(core);
+
+		for (left = rings ? kfifo_len(&rings->dmesg) : 0; left; left -= next.record.size) {
+			if (!kfifo_out_peek(&rings->dmesg, next.room, sizeof(next.record.size)) ||
+			    !kfifo_out(&rings->dmesg, next.room, next.record.size))
+				break;
+			*tfw_write_line(&scribe, line, &next.record, READ_ONCE(dmesg_format)) = '\0';
+			pr_info("[tempesta] %s\n", line);
+			cond_resched();
+		}
+	}
+}
+
+static DECLARE_WORK(dmesg_work, copy_to_dmesg);
+
+static void wake_reader(void)
+{
+	WRITE_ONCE(urgent, true);
+	wake_up(&reader_queue);
+}
+
+void tfw_record_submit(const struct tfw_record *record, const struct tfw_watch_conf *conf)
+{
+	struct rings *rings = container_of(record, struct rings, record);
+	unsigned int size = record->size, waiting = kfifo_len(&rings->daemon);
+
+	if (conf->nr_logs) {
+		if (likely(waiting + size <= TFW_LOG_RING))
+			kfifo_in(&rings->daemon, rings->room, size);
+		else
+			tfw_stat_inc(LOG_DROPPED);
+		if (unlikely(waiting < WAKE_MARK && waiting + size >= WAKE_MARK))
+			wake_reader();
+	}
+	if (conf->to_dmesg) {
+		if (size <= kfifo_avail(&rings->dmesg))
+			kfifo_in(&rings->dmesg, rings->room, size);
+		else
+			tfw_stat_inc(LOG_DROPPED);
+		queue_work(system_unbound_wq, &dmesg_work);
+	}
+}
+
+/* Takes all that a ring has or nothing, since only then does it end with a record. */
+static ssize_t take_records(char __user *to, size_t room)
+{
+	size_t taken = 0;
+	unsigned int core;
+
+	for_each_cpu_wrap(core, cpu_possible_mask, (last_read + 1) % nr_cpu_ids) {
+		struct rings *rings = rings_of(core);
+		unsigned int len = rings ? kfifo_len(&rings->daemon) : 0, copied;
+
+		if (len > room - taken) {
+			WRITE_ONCE(urgent, true);
+			break;
+		}
+		last_read = core;
+		if (!len)
+			continue;
+		/* The bytes are read after their count, which kfifo_in() wrote last. */
+		smp_rmb();
+		if (kfifo_to_user(&rings->daemon, to + taken, len, &copied)) {
+			rings->daemon.kfifo.out += len - copied;
+			return -EFAULT;
+		}
+		taken += len;
+	}
+	return taken ?: -EAGAIN;
+}
+
+/* Nobody may sleep here for long: removing the file waits for that. */
+static ssize_t access_read(struct file *file, char __user *to, size_t room, loff_t *pos)
+{
+	ssize_t ret;
+
+	if (room < TFW_LOG_RING)
+		return -EINVAL;
+	if (!(file->f_flags & O_NONBLOCK) &&
+	    wait_event_interruptible_timeout(reader_queue, READ_ONCE(urgent), LOOK_INTERVAL) < 0)
+		return -EINTR;
+	if (mutex_lock_interruptible(&read_lock))
+		return -EINTR;
+	WRITE_ONCE(urgent, false);
+	ret = take_records(to, room);
+	mutex_unlock(&read_lock);
+	return ret;
+}
+
+static ssize_t access_write(struct file *file, const char __user *from, size_t len, loff_t *pos)
+{
+	struct tfw_daemon_log_news news;
+
+	if (len != sizeof(news))
+		return -EINVAL;
+	if (copy_from_user(&news, from, len))
+		return -EFAULT;
+	mutex_lock(&lock);
+	nr_lost += news.lost;
+	tfw_text_printable(fault, sizeof(fault),
+			   tfw_str(news.fault, strnlen(news.fault, sizeof(news.fault))));
+	mutex_unlock(&lock);
+	return len;
+}
+
+static int access_open(struct inode *inode, struct file *file)
+{
+	if (!capable(CAP_NET_ADMIN))
+		return -EPERM;
+	mutex_lock(&lock);
+	nr_readers++;
+	mutex_unlock(&lock);
+	return nonseekable_open(inode, file);
+}
+
+static int access_release(struct inode *inode, struct file *file)
+{
+	mutex_lock(&lock);
+	nr_readers--;
+	mutex_unlock(&lock);
+	return 0;
+}
+
+const struct proc_ops tfw_access_ops = {
+	.proc_open	= access_open,
+	.proc_read	= access_read,
+	.proc_write	= access_write,
+	.proc_release	= access_release,
+};
+
+static void await_reader(void)
+{
+	unsigned long deadline = jiffies + msecs_to_jiffies(FLUSH_MS);
+	unsigned int core;
+
+	for_each_possible_cpu(core) {
+		struct rings *rings = rings_of(core);
+		unsigned int end = rings ? READ_ONCE(rings->daemon.kfifo.in) : 0;
+
+		while (rings && (int)(end - READ_ONCE(rings->daemon.kfifo.out)) > 0 &&
+		       READ_ONCE(nr_readers) && time_before(jiffies, deadline)) {
+			wake_reader();
+			msleep(POLL_MS);
+		}
+	}
+}
+
+void tfw_access_commit(const struct tfw_config *config)
+{
+	const struct tfw_watch_conf *conf = config ? &config->watch : NULL;
+
+	await_reader();
+	flush_work(&dmesg_work);
+	mutex_lock(&lock);
+	targets.serial++;
+	targets.nr_logs = conf ? conf->nr_logs : 0;
+	if (targets.nr_logs)
+		memcpy(targets.logs, conf->logs, sizeof(targets.logs));
+	if (conf && conf->to_dmesg)
+		WRITE_ONCE(dmesg_format, conf->dmesg_format);
+	mutex_unlock(&lock);
+}
+
+void tfw_access_exit(void)
+{
+	unsigned int core;
+
+	flush_work(&dmesg_work);
+	for_each_possible_cpu(core)
+		vfree(rings_of(core));
+}
+
+long tfw_access_give_targets(struct tfw_daemon_logs __user *to)
+{
+	long err;
+
+	mutex_lock(&lock);
+	err = copy_to_user(to, &targets, sizeof(targets)) ? -EFAULT : 0;
+	mutex_unlock(&lock);
+	return err;
+}
+
+void tfw_access_show(struct seq_file *seq, const char *before)
+{
+	mutex_lock(&lock);
+	if (targets.nr_logs && (!nr_readers || fault[0]))
+		seq_printf(seq, "%sThe access log is not written: %s\n", before,
+			   nr_readers ? fault : "tempestad is not running");
+	mutex_unlock(&lock);
+}
+
+u64 tfw_access_lost(void)
+{
+	return READ_ONCE(nr_lost);
+}

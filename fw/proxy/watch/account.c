@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/proxy/filter/refusal.h"
+#include "fw/proxy/watch.h"
+#include "lib/text.h"
+
+static const u16 longest[TFW_NR_TEXTS] = {
+#define X(id, most) most,
+	TFW_RECORD_TEXTS(X)
+#undef X
+};
+
+#define X(id, most) + (most)
+static_assert(sizeof(struct tfw_record) TFW_RECORD_TEXTS(X) <= TFW_RECORD_MAX);
+#undef X
+
+/* Texts are added in the order of their ids. */
+static __always_inline char *add_text(struct tfw_record *record, char *p,
+				      enum tfw_record_text id, struct tfw_str text)
+{
+	if (unlikely(text.len > longest[id])) {
+		record->lens[id] = longest[id];
+		p = tfw_str_put(p, tfw_str(text.data, longest[id] - strlen("...")));
+		return tfw_str_put(p, TFW_STR("..."));
+	}
+	record->lens[id] = text.len;
+	return tfw_str_put(p, text);
+}
+
+/* As the client sent it, even if an edit has dropped it since. */
+static __always_inline struct tfw_str first_value(const struct tfw_msg *head, enum tfw_field_id id)
+{
+	const struct tfw_field *f;
+
+	if (head->present & BIT_ULL(id))
+		tfw_for_each_field(f, head)
+			if (f->id == id)
+				return tfw_field_value(f);
+	return tfw_str(NULL, 0);
+}
+
+static char *add_head(struct tfw_record *record, char *p, const struct tfw_msg *head)
+{
+	record->version = head->version;
+	p = add_text(record, p, TFW_TEXT_METHOD, head->method_name);
+	p = add_text(record, p, TFW_TEXT_TARGET, head->target);
+	p = add_text(record, p, TFW_TEXT_HOST, head->authority);
+	p = add_text(record, p, TFW_TEXT_REFERER, first_value(head, TFW_FIELD_REFERER));
+	return add_text(record, p, TFW_TEXT_AGENT, first_value(head, TFW_FIELD_USER_AGENT));
+}
+
+static void add_texts(struct tfw_record *record, const struct tfw_request *request)
+{
+	const struct tfw_location *location = request->route.location;
+	const struct tfw_account *account = &request->account;
+	char *p = record->texts;
+
+	memset(record->lens, 0, sizeof(record->lens));
+	record->version = 0;
+	if (location)
+		p = add_text(record, p, TFW_TEXT_VHOST, location->vhost->name);
+	if (request->client->events & TFW_STREAM_HEAD)
+		p = add_head(record, p, &request->client->head);
+	if (unlikely(account->objection))
+		p = add_text(record, p, TFW_TEXT_VERDICT,
+			     tfw_text(tfw_reason_names[account->reason]));
+	p = add_text(record, p, TFW_TEXT_ID, request->id);
+	record->size = ALIGN(p - (char *)record, 8);
+}
+
+static u64 waited_ns(const struct tfw_account *account, u64 now)
+{
+	return (account->answered_ns ?: now) - account->asked_ns;
+}
+
+static void make_record(const struct tfw_request *request, u16 status, u64 now)
+{
+	const struct tfw_account *account = &request->account;
+	const struct tfw_stream *client = request->client;
+	struct tfw_record *record = tfw_record_open();
+
+	if (unlikely(!record))
+		return;
+	record->status = status;
+	record->cache = account->cache;
+	record->flags = (client->peer.secure ? TFW_RECORD_SECURE : 0) |
+			(account->asked_ns ? TFW_RECORD_WAITED : 0) |
+			(account->objection == TFW_LET_PASS ? TFW_RECORD_LET_PASS : 0);
+	record->ended_ns = ktime_mono_to_real(now);
+	record->took_ns = now - account->began_ns;
+	record->waited_ns = account->asked_ns ? waited_ns(account, now) : 0;
+	record->body_bytes = client->sent;
+	record->client = client->peer.remote;
+	record->origin = account->origin;
+	add_texts(record, request);
+	tfw_record_submit(record, &request->config->watch);
+}
+
+static void count(const struct tfw_request *request, const struct tfw_counts *counts, u16 status,
+		  u64 now)
+{
+	const struct tfw_location *location = request->route.location;
+	struct tfw_vhost_counts *its = location ? location->vhost->counts : NULL;
+	struct tfw_core_counts *common = &counts->common->cores[tfw_core()->id];
+	const struct tfw_account *account = &request->account;
+	struct tfw_core_vhost_counts *vhost = &(its ?: counts->vhosts->counts)->cores[tfw_core()->id];
+
+	vhost->classes[min(status / 100, TFW_NR_CLASSES) - 1]++;
+	vhost->body_bytes += request->client->sent;
+	common->outcomes[account->cache]++;
+	/* A tunnel lasts for as long as its client likes. */
+	if (status != 101)
+		tfw_latencies_add(&common->requests, now - account->began_ns);
+	if (account->asked_ns)
+		tfw_latencies_add(&common->origins, waited_ns(account, now));
+}
+
+void __tfw_account_end(const struct tfw_request *request, const struct tfw_generation *gen)
+{
+	const struct tfw_watch_conf *conf = &request->config->watch;
+	const struct tfw_account *account = &request->account;
+	u16 status = account->status;
+	u64 now = ktime_get_ns();
+
+	if (unlikely(!status))
+		status = account->objection == TFW_REFUSED ? TFW_STATUS_DROPPED : TFW_STATUS_LEFT;
+	if (conf->metrics)
+		count(request, &gen->counts, status, now);
+	if (conf->nr_logs || conf->to_dmesg)
+		make_record(request, status, now);
+}

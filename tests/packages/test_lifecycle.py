@@ -281,7 +281,9 @@ def test_make_uninstall_leaves_the_configuration_and_the_logs(debian, site):
 
 
 def test_make_install_serves_without_dkms(debian, site):
-    debian.run("make -s -j2 -C tempesta install DKMS=no PREFIX=/opt/tempesta")
+    debian.run(
+        "make -s -j2 -C tempesta install DKMS=no PREFIX=/opt/tempesta KCFLAGS=-g0"
+    )
     assert debian.run("dkms status") == ""
     assert debian.run(f"cat {CONFIG}") == SITE
     debian.run("systemctl start tempesta")

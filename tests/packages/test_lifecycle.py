@@ -160,6 +160,7 @@ def test_a_missing_key_fails_the_start(debian, site):
     debian.fails("systemctl start tempesta")
     logged(debian, "journalctl -u tempesta", "/etc/tempesta/site.key")
     site.check_closed()
+    debian.run("test ! -e /sys/module/tempesta")
 
 
 def test_it_serves_http_and_https(debian, site):

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/route.h"
+#include "fw/proxy/witness.h"
 
 #include "fw/str.h"
 
@@ -107,6 +108,7 @@ int tfw_route_within(struct tfw_route *route, const struct tfw_vhost *vhost,
 	route->once = unlikely(location->once.nr) && is_once(&location->once, facts);
 	if (unlikely(facts->out_of_memory))
 		return -ENOMEM;
+	tfw_tell(location, location, i < 0 ? NULL : &list->rules[i]);
 	route->location = location;
 	route->disguised = facts->target.disguised;
 	route->by_query = facts->joined.data || facts->split.data || facts->decoded;
@@ -143,6 +145,7 @@ int tfw_route(struct tfw_route *route, const struct tfw_config *config,
 		return route_by_target(route, vhost, request, arena);
 
 	/* Every target fares alike. */
+	tfw_tell(location, &vhost->rest, list->nr ? list->rules : NULL);
 	route->location = &vhost->rest;
 	route->disguised = false;
 	route->by_query = false;

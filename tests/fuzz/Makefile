@@ -31,3 +31,5 @@ run-%: $(OUT)/fuzz_%
 $(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(LIBTEMPESTA) $(LIBMOCK)
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ \
 		-Wl,--start-group $^ -Wl,--end-group
+
+$(OUT)/fuzz_raw_request: $(OUT)/tools/tempestactl/explain_request.o

@@ -2,9 +2,11 @@
 #include "tools/shim/core.h"
 #include "fw/accept.h"
 #include "fw/buf.h"
+#include "fw/proxy/witness.h"
 
 bool shim_simd;
 s64 shim_real_seconds;
+const struct tfw_witness *tfw_the_witness;
 
 void shim_core_start(void)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* RFC 2104 over RFC 3174, for tests: neither fast nor careful of its timing. */
+/* RFC 2104 over RFC 3174, for tests and explanations: neither fast nor careful of its timing. */
 #include "lib/hmac.h"
 
 #define BLOCK	64

@@ -113,7 +113,7 @@ static struct mock_peer *peer_new(u32 flags)
 	return peer;
 }
 
-struct mock_peer *mock_client_from(const char *address, u32 mark)
+struct mock_peer *mock_client_as(const struct tfw_peer *who)
 {
 	struct mock_peer *peer = peer_new(0);
 	struct tfw_conn *conn;
@@ -121,9 +121,7 @@ struct mock_peer *mock_client_from(const char *address, u32 mark)
 	if (!peer)
 		return NULL;
 	conn = &peer->conn->conn;
-	tfw_addr_parse(&conn->peer.remote, tfw_str(address, strlen(address)), 40000);
-	tfw_addr_parse(&conn->peer.local, TFW_STR("192.0.2.2"), 80);
-	conn->peer.mark = mark;
+	conn->peer = *who;
 	if (tfw_admit_connection(conn)) {
 		tfw_accept(conn, mock_protocols);
 	} else {
@@ -132,6 +130,15 @@ struct mock_peer *mock_client_from(const char *address, u32 mark)
 	}
 	mock_connect(peer);
 	return peer;
+}
+
+struct mock_peer *mock_client_from(const char *address, u32 mark)
+{
+	struct tfw_peer who = { .mark = mark };
+
+	tfw_addr_parse(&who.remote, tfw_str(address, strlen(address)), 40000);
+	tfw_addr_parse(&who.local, TFW_STR("192.0.2.2"), 80);
+	return mock_client_as(&who);
 }
 
 struct mock_peer *mock_client(void)

@@ -42,6 +42,7 @@ void mock_leave(void);
 struct mock_peer *mock_client(void);
 /* From "1.2.3.4" or "[::1]", in packets with the netfilter @mark. */
 struct mock_peer *mock_client_from(const char *address, u32 mark);
+struct mock_peer *mock_client_as(const struct tfw_peer *who);
 
 /* Each of these returns when the proxy has done all that it can. */
 void mock_send(struct mock_peer *peer, const void *data, u32 len);

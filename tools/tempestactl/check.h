@@ -18,6 +18,9 @@ int tfw_ctl_check_file(const char *path, struct tfw_config **config);
 /* Writes the line that @place is on and a caret, unless the line may hold a secret. */
 void tfw_ctl_show_place(FILE *out, const struct tfw_place *place);
 
+/* Writes that line alone, without its indent, or else nothing. */
+void tfw_ctl_quote_place(FILE *out, const struct tfw_place *place);
+
 /* Returns 0 or 1. It passes over, and names, the files that the caller may not read. */
 int tfw_ctl_check_certificates(struct tfw_str order);
 

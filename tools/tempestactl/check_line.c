@@ -128,32 +128,53 @@ static u32 put_line(FILE *out, struct tfw_str line, u32 column)
 
 static void put_with_caret(FILE *out, struct tfw_str line, const struct tfw_place *place)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
 	int margin = fprintf(out, "%5u | ", place->line) - strlen("| ");
 	u32 caret = put_line(out, line, place->column);
 
 	fprintf(out, "\n%*s| %*s^\n", margin, "", caret, "");
-	uselocale(before);
-	if (utf8)
-		freelocale(utf8);
 }
 
-void tfw_ctl_show_place(FILE *out, const struct tfw_place *place)
+static void put_trimmed(FILE *out, struct tfw_str line, const struct tfw_place *place)
+{
+	u32 indent = strspn(line.data, " \t");
+
+	put_line(out, tfw_str_from(line, indent), max(place->column, indent + 1) - indent);
+}
+
+/* Returns false if the line is kept back. */
+static bool put_place(FILE *out, const struct tfw_place *place,
+		      void (*put)(FILE *, struct tfw_str, const struct tfw_place *))
 {
 	struct tfw_str line = {};
+	locale_t utf8, before;
 	bool secret = false;
 	struct cursor at;
 	char *text = place->line ? load(place->file, &at) : NULL;
 
 	if (!text)
-		return;
+		return true;
 	for (u32 nr = 0; nr < place->line; nr++) {
 		line = next_line(&at);
 		secret = may_hold_secret(&at, line);
 	}
-	if (secret)
-		fprintf(out, "%5u | (not shown: it may hold a secret)\n", place->line);
-	else
-		put_with_caret(out, line, place);
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(utf8);
+	if (!secret)
+		put(out, line, place);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
 	free(text);
+	return !secret;
+}
+
+void tfw_ctl_show_place(FILE *out, const struct tfw_place *place)
+{
+	if (!put_place(out, place, put_with_caret))
+		fprintf(out, "%5u | (not shown: it may hold a secret)\n", place->line);
+}
+
+void tfw_ctl_quote_place(FILE *out, const struct tfw_place *place)
+{
+	put_place(out, place, put_trimmed);
 }

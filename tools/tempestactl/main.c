@@ -13,6 +13,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "check", "Check a configuration", tfw_ctl_check },
+	{ "explain", "Tell what a request would meet", tfw_ctl_explain },
 	{ "start", "Load the module and serve", tfw_ctl_start },
 	{ "reload", "Move to a changed configuration, keeping the connections", tfw_ctl_reload },
 	{ "stop", "Let the clients finish, and stop", tfw_ctl_stop },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache/internal.h"
+#include "fw/proxy/witness.h"
 
 /* How long a key is remembered as one whose responses cannot be stored. */
 #define PASS_MS		60000
@@ -52,19 +53,22 @@ bool tfw_admit(struct tfw_entry *model, const struct tfw_subject *subject,
 			subject->ttl))
 		return false;
 	if (request->method == TFW_METHOD_POST && model->fresh.flags & TFW_FRESH_GUESSED)
-		return false;
+		return tfw_not_stored("it answers a POST, and states no lifetime");
 	if (tfw_names_event_stream(response, TFW_FIELD_CONTENT_TYPE))
-		return false;
+		return tfw_not_stored("it is an event stream");
 	/* A redirect or an error may well be about the parameters left out. */
 	if (subject->filtered && (response->status >= 300 || subject->by_query))
-		return false;
+		return tfw_not_stored("it may depend on what cache_key_ignore_query leaves out");
 	if (response->present & TFW_HAS(SET_COOKIE) &&
 	    !is_removed(policy, TFW_STR("set-cookie")))
-		return false;
+		return tfw_not_stored("it sets a cookie, and cache_resp_hdr_del does not remove that");
 	if (model->length != U64_MAX && model->length > max_object(subject))
-		return false;
-	return !tfw_vary(&model->vary, &origin->arena, response) &&
-	       !tfw_variant(&model->variant, &origin->arena, model->vary, request);
+		return tfw_not_stored("it is too large");
+	if (tfw_vary(&model->vary, &origin->arena, response) ||
+	    tfw_variant(&model->variant, &origin->arena, model->vary, request))
+		return tfw_not_stored("no key can be made of what it varies by");
+	tfw_tell(stored, &model->fresh);
+	return true;
 }
 
 static int give_to_leader(struct tfw_visit *leader, const struct tfw_field *f)

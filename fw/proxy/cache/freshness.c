@@ -2,6 +2,7 @@
 #include "fw/date.h"
 #include "fw/field.h"
 #include "fw/proxy/cache/freshness.h"
+#include "fw/proxy/witness.h"
 
 #define MAX_SECONDS	(1U << 31)
 /* The heuristic: a tenth of the time since the last change, up to a day. */
@@ -252,7 +253,7 @@ bool tfw_assess(struct tfw_freshness *fresh, const struct tfw_msg *request,
 		fresh->flags |= TFW_FRESH_GUESSED;
 		lifetime = guessed_lifetime_ms(response, date, default_ttl);
 		if (!may_be_guessed(response->status) && !(cc.present & TFW_CC(PUBLIC)))
-			return false;
+			return tfw_not_stored("it states no lifetime, and its status gets none");
 	}
 	fresh->expires = fresh->born;
 	if (lifetime > 0 && !(cc.present & TFW_CC(NO_CACHE)))
@@ -260,16 +261,19 @@ bool tfw_assess(struct tfw_freshness *fresh, const struct tfw_msg *request,
 	if (now < fresh->expires + fresh->while_revalidate * 1000LL)
 		fresh->flags |= TFW_FRESH_ARRIVED;
 
-	if (!is_allowed(&cc, response->status) || !tfw_may_share(fresh, request, policy))
-		return false;
+	if (!is_allowed(&cc, response->status))
+		return tfw_not_stored("it says private or no-store, or its status is never stored");
+	if (!tfw_may_share(fresh, request, policy))
+		return tfw_not_stored("the request has Authorization or Cookie, and it may be personal");
 	if (fresh->flags & TFW_FRESH_ARRIVED)
 		return true;
 
 	/* "Expired" is how many an application marks a page as one user's. */
 	if (request->present & TFW_HAS(COOKIE) && !(cc.present & TFW_CC(PUBLIC)))
-		return false;
+		return tfw_not_stored("it is not fresh, and the request has a Cookie");
 	return fresh->if_error ||
-	       response->present & (TFW_HAS(ETAG) | TFW_HAS(LAST_MODIFIED));
+	       response->present & (TFW_HAS(ETAG) | TFW_HAS(LAST_MODIFIED)) ||
+	       tfw_not_stored("it is not fresh, and has neither ETag nor Last-Modified");
 }
 
 static bool is_past(const struct tfw_freshness *fresh, s64 time, u32 seconds)

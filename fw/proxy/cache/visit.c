@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/cache/internal.h"
 #include "fw/proxy/reply.h"
+#include "fw/proxy/witness.h"
 #include "lib/text.h"
 
 /* A request that has met others' fetches this often in vain goes on alone. */
@@ -362,8 +363,10 @@ static noinline enum tfw_cache_result miss(struct tfw_visit *visit,
 
 	if (visit->cc.present & TFW_CC(ONLY_IF_CACHED))
 		return answer(visit, 504);
-	if (visit->cc.present & TFW_CC(NO_STORE))
+	if (visit->cc.present & TFW_CC(NO_STORE)) {
+		tfw_tell(not_stored, "the request says no-store");
 		return TFW_CACHE_FETCH;
+	}
 	visit->subject.epoch = tfw_store_epoch(store_of(visit), &visit->subject.key);
 	if (sight->alone || visit->rounds++ >= MAX_ROUNDS ||
 	    tfw_names_event_stream(&visit->client->head, TFW_FIELD_ACCEPT))
@@ -420,6 +423,12 @@ static enum tfw_cache_result forward(struct tfw_visit *visit, const char *why)
 	return TFW_CACHE_FETCH;
 }
 
+static __always_inline enum tfw_cache_result bypass(struct tfw_visit *visit, const char *because)
+{
+	tfw_tell(cache_bypassed, because);
+	return forward(visit, "bypass");
+}
+
 enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 {
 	const struct tfw_route *route = &visit->request->route;
@@ -428,6 +437,7 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 	const struct tfw_msg *request = &client->head;
 	bool listed = tfw_conf_of(subject)->methods & BIT(request->method);
 
+	tfw_tell(cache, route);
 	subject->location = route->location;
 	subject->by_query = route->by_query;
 	subject->ttl = route->ttl;
@@ -444,11 +454,14 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 		return TFW_CACHE_FETCH;
 	if (!route->cacheable)
 		return forward(visit, "bypass");
-	if (!listed)
+	if (!listed) {
+		tfw_tell(cache_bypassed, "its method is not in cache_methods");
 		return forward(visit, "method");
-	if (unlikely(request->present & BYPASSING || request->flags & TFW_MSG_OFFERS) ||
-	    tfw_subject_key(subject, request, client))
-		return forward(visit, "bypass");
+	}
+	if (unlikely(request->present & BYPASSING || request->flags & TFW_MSG_OFFERS))
+		return bypass(visit, "it has If-Match, If-Unmodified-Since, Upgrade or a method override");
+	if (tfw_subject_key(subject, request, client))
+		return bypass(visit, "no key can be made of its URL");
 	/* The origin must see the host as the key has it, in lower case. */
 	client->head.authority.data = subject->key.text.data +
 				      subject->location->vhost->name.len + 1;
@@ -463,7 +476,7 @@ enum tfw_cache_result tfw_cache_request(struct tfw_visit *visit)
 	/* A body could change the answer, and is no part of the key. */
 	if (unlikely(!(client->events & TFW_STREAM_END) || client->body.len ||
 		     client->trailers))
-		return forward(visit, "bypass");
+		return bypass(visit, "it has a body");
 	return look_up(visit);
 }
 

@@ -54,7 +54,7 @@ const char *tfw_cfg_quote(struct tfw_cfg_reader *r, struct tfw_str text)
 	char *out = new_phrase(r);
 
 	/* After a slip of the pen, any word there may be a piece of the secret. */
-	if (r->block->scope == TFW_CFG_STICKY)
+	if (r->block->scope == TFW_CFG_STICKY || r->near_secret)
 		text = TFW_STR("...");
 	out[0] = '"';
 	memcpy(out + 1 + tfw_text_escape(out + 1, QUOTE_MAX, text), "\"", 2);

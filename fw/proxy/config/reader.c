@@ -152,6 +152,8 @@ static int read_arguments(struct tfw_cfg_reader *r)
 	while (!err && r->token.kind == TFW_CFG_STRING) {
 		struct tfw_cfg_token last = r->previous;
 
+		if (tfw_text_is(r->token.text, "secret") && is_among(r->token.text, d->attrs))
+			r->near_secret = true;
 		err = tfw_cfg_advance(r);
 		if (err)
 			break;
@@ -288,6 +290,8 @@ static int read_files(struct tfw_cfg_reader *r)
 		err = tfw_cfg_advance(r);
 		if (err)
 			break;
+		if (r->token.starts_line || r->token.kind == TFW_CFG_END)
+			r->near_secret = false;
 		switch (r->token.kind) {
 		case TFW_CFG_END:
 			if (r->block->source == r->source)

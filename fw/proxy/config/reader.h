@@ -84,6 +84,7 @@ struct tfw_cfg_reader {
 	struct tfw_cfg_token token;	/* the next one to be dealt with */
 	struct tfw_cfg_token previous;
 	struct tfw_cfg_entry entry;
+	bool near_secret;		/* "secret=" came earlier in the entry or its line */
 	u32 most_values;		/* that an entry has had */
 	struct tfw_cfg_block *block;	/* the innermost one */
 	struct tfw_cfg_block blocks[TFW_CFG_BLOCK_DEPTH_MAX];

@@ -4,6 +4,7 @@
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/watch.h"
+#include "fw/proxy/witness.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
@@ -147,6 +148,7 @@ static void pass_sentence(const struct tfw_config *config, struct sentence *s)
 	tfw_core()->refusals[reason]++;
 	s->drops = action->drop && !s->shared;
 	s->blocks = conf->ip_block && block_client(config, s);
+	tfw_tell(refusal, s->refusal, s->passes, s->drops, s->blocks);
 	if (!action->nolog && may_log(reason))
 		report(conf, s);
 }

@@ -6,6 +6,7 @@
 #include "fw/proxy/filter/sticky.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/upstream/learned.h"
+#include "fw/proxy/witness.h"
 
 #define MISS_WINDOW_MS	1000
 
@@ -175,6 +176,7 @@ enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
 	if (likely(state == TFW_COOKIE_VALID))
 		return conf->pins ? pin(request, &bearer, &token, !conf->fails_over) : TFW_PASS;
 
+	tfw_tell(no_cookie, conf, causes[state]);
 	if (!tfw_shares_connection(request) && misses_too_often(client, conf->max_misses) &&
 	    refuse(request, TFW_REASON_COOKIE, &conf->place, "more than max_misses"))
 		return TFW_ANSWERED;

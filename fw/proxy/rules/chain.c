@@ -4,6 +4,7 @@
 
 #include "fw/proxy/reply.h"
 #include "fw/proxy/rules.h"
+#include "fw/proxy/witness.h"
 
 /* Each costs another search, and a client could choose to meet very many. */
 #define MAX_LOGGED_BLOCKS	8
@@ -44,12 +45,17 @@ static const struct tfw_rule *next_rule(struct walk *walk)
 
 	for (;;) {
 		tfw_index_search(&walk->chain->index, &walk->facts, search);
-		for (i = 0; i < TFW_NR_SETTINGS; i++)
-			if (search->settings[i])
-				walk->settings[i] = rule_of(walk, search->settings[i])->setting;
+		for (i = 0; i < TFW_NR_SETTINGS; i++) {
+			if (!search->settings[i])
+				continue;
+			rule = rule_of(walk, search->settings[i]);
+			tfw_tell(rule, rule);
+			walk->settings[i] = rule->setting;
+		}
 		if (search->stop == TFW_NO_RULE)
 			return NULL;
 		rule = rule_of(walk, search->stop);
+		tfw_tell(rule, rule);
 		if (rule->action != TFW_ACTION_JUMP) {
 			search->from = search->stop + 1;
 			return rule;
@@ -135,6 +141,7 @@ enum tfw_verdict tfw_follow_chains(struct tfw_request *request)
 
 	start(&walk, request->config, &request->client->head, request->client);
 	walk.facts.params = request->params;
+	tfw_tell(walk);
 	do {
 		const struct tfw_rule *rule = next_rule(&walk);
 

@@ -2,6 +2,7 @@
 #include "fw/proxy/filter/refusal.h"
 #include "fw/proxy/reply.h"
 #include "fw/proxy/waf.h"
+#include "fw/proxy/witness.h"
 #include "lib/text.h"
 
 /* Under "waf log" a request is read on after a finding, up to this many. */
@@ -64,6 +65,16 @@ static bool is_excepted(const struct tfw_waf_policy *policy, struct tfw_waf_scan
 		    e->subject == subject_of(item->raw.place) && names(e, item->name))
 			return true;
 	return false;
+}
+
+static bool stands(const struct tfw_waf_policy *policy, struct tfw_waf_scan *scan)
+{
+	enum tfw_waf_place place = scan->splitter.item.raw.place;
+	bool excepted = is_excepted(policy, scan);
+
+	tfw_tell(finding, scan, place_words[place],
+		 place == TFW_WAF_IN_PATH ? NULL : subject_keys[subject_of(place)], excepted);
+	return !excepted;
 }
 
 /* Appends to a refusal's cause, which has room for all of its parts. */
@@ -146,6 +157,7 @@ enum tfw_verdict tfw_waf_react(struct tfw_request *request, const struct tfw_waf
 {
 	switch (event) {
 	case TFW_WAF_FAULT:
+		tfw_tell(body_fault, fault_words[request->scan->body.fault]);
 		return policy->refused & BIT(request->scan->body.fault) ?
 		       refuse_fault(request, policy) : TFW_PASS;
 	case TFW_WAF_HUNGRY:
@@ -172,12 +184,13 @@ enum tfw_verdict tfw_waf_inspect(struct tfw_request *request)
 						 policy->body_limit);
 	if (!request->scan)
 		return TFW_NO_MEMORY;
+	tfw_tell(inspection);
 	request->scan->fuel = TFW_WAF_TURN;
 	do {
 		event = tfw_waf_scan_run(request->scan);
 		if (event != TFW_WAF_FOUND) {
 			verdict = tfw_waf_react(request, policy, event);
-		} else if (!is_excepted(policy, request->scan)) {
+		} else if (stands(policy, request->scan)) {
 			verdict = refuse_finding(request, policy);
 			if (++request->scan->nr_findings == MAX_FINDINGS)
 				break;

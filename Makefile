@@ -68,6 +68,7 @@ test-unit: ## Unit and property tests, in user space
 	$(MAKE) -j$$(nproc) -O -C tests/waf check
 	$(MAKE) -j$$(nproc) -O -C tests/tempestad check
 	$(MAKE) -C tests/property check
+	$(MAKE) -j$$(nproc) -C tests/tempestactl check
 
 test-self: ## Self-tests, in the guest's kernel
 	@scripts/deps vm

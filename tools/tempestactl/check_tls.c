@@ -18,7 +18,7 @@ static bool is_closed_to_caller(const struct tfw_order_file *file)
 {
 	struct tfw_fault notice;
 
-	if (!geteuid() || !faccessat(AT_FDCWD, file->path, R_OK, AT_EACCESS) || errno != EACCES)
+	if (!faccessat(AT_FDCWD, file->path, R_OK, AT_EACCESS) || errno != EACCES)
 		return false;
 	tfw_fault(&notice, "%s: you may not read %s, so this certificate and its key are not checked; root can check them",
 		  file->place, file->path);

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <error.h>
+#include <err.h>
 #include <getopt.h>
 
 #include "lib/log.h"
 #include "lib/text.h"
 #include "tools/tempestactl/check.h"
+#include "tools/tempestactl/cli.h"
 #include "tools/tempestactl/explain.h"
 
 #define USUAL_CLIENT	"198.51.100.7"
 #define USUAL_ANSWER	"Cache-Control: max-age=60"
-#define BAD_USAGE	2
 
 static const char help[] =
 	"Usage: tempestactl explain [OPTION...] URL\n"
@@ -81,9 +81,9 @@ static struct {
 static int misused(const char *what)
 {
 	if (what)
-		error(0, 0, "%s", what);
+		warnx( "%s", what);
 	fputs("Try \"tempestactl explain --help\".\n", stderr);
-	return BAD_USAGE;
+	return TFW_CTL_USAGE;
 }
 
 static int add_field(struct tfw_ctl_bytes *lines, const char *name, const char *text)
@@ -134,7 +134,7 @@ static int read_number(const char *name, const char *text, u32 least, u32 most, 
 	*number = value;
 	if (isdigit((u8)*text) && !*end && value >= least && value <= most)
 		return 0;
-	error(0, 0, "--%s takes a number from %u to %u", name, least, most);
+	warnx( "--%s takes a number from %u to %u", name, least, most);
 	return misused(NULL);
 }
 
@@ -179,7 +179,7 @@ static int read_option(int option, const char *text)
 		       misused("--client takes an IP address, such as 192.0.2.1 or 2001:db8::1") : 0;
 	case PORT:
 		if (read_number("port", text, 1, U16_MAX, &port))
-			return BAD_USAGE;
+			return TFW_CTL_USAGE;
 		peer->local.port = port;
 		return 0;
 	case HTTPS:
@@ -199,7 +199,7 @@ static int read_option(int option, const char *text)
 static int fail(const char *flaw)
 {
 	if (flaw)
-		error(0, 0, "%s", flaw);
+		warnx( "%s", flaw);
 	return !!flaw;
 }
 
@@ -243,7 +243,7 @@ static void find_listener(struct tfw_peer *peer, const struct tfw_config *config
 			return;
 		}
 	}
-	error(0, 0, "nothing listens for %s on port %u; explaining as if something did",
+	warnx( "nothing listens for %s on port %u; explaining as if something did",
 	      peer->secure ? "HTTPS" : "HTTP", peer->local.port);
 	peer->local = tfw_addr_any_v4(peer->local.port);
 }

@@ -1,83 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/text.h"
+#include "tools/tempestactl/cli.h"
 #include "tools/tempestactl/explain.h"
-
-static bool follows;
-
-/* @key is NULL in an array. */
-static void start(const char *key)
-{
-	if (follows)
-		fputs(", ", stdout);
-	if (key)
-		printf("\"%s\": ", key);
-	follows = true;
-}
-
-static void begin(const char *key, char bracket)
-{
-	start(key);
-	putchar(bracket);
-	follows = false;
-}
-
-static void end(char bracket)
-{
-	putchar(bracket);
-	follows = true;
-}
-
-static void literal(const char *key, const char *text)
-{
-	start(key);
-	fputs(text, stdout);
-}
+#include "tools/tempestactl/json.h"
 
 static void flag(const char *key, bool value)
 {
-	literal(key, value ? "true" : "false");
+	tfw_json_raw(key, value ? "true" : "false");
 }
 
 static void number(const char *key, long long value, bool known)
 {
-	start(key);
-	printf(known ? "%lld" : "null", value);
+	tfw_json_raw(key, known ? "%lld" : "null", value);
 }
 
-/* A byte that is not UTF-8 stands for the character of its number. */
+/* A NUL becomes what any other byte does that is not text. */
 static void bytes(const char *key, struct tfw_str text)
 {
-	literal(key, "\"");
-	while (text.len) {
-		u32 len = strchr("\"\\", *text.data) ? 0 : tfw_ctl_printable(text);
+	char *copy = tfw_ctl_need(calloc(1, text.len + 1));
 
-		if (len)
-			fwrite(text.data, 1, len, stdout);
-		else
-			printf("\\u%04x", (u8)*text.data);
-		text = tfw_str_from(text, len ?: 1);
-	}
-	putchar('"');
-}
-
-static void string(const char *key, const char *text)
-{
-	if (text)
-		bytes(key, tfw_text(text));
-	else
-		literal(key, "null");
+	for (u32 i = 0; i < text.len; i++)
+		copy[i] = text.data[i] ?: '\xff';
+	tfw_json_string(key, copy);
+	free(copy);
 }
 
 static void place(const char *key, const struct tfw_place *at)
 {
 	if (!at || !at->file) {
-		literal(key, "null");
+		tfw_json_raw(key, "null");
 		return;
 	}
-	begin(key, '{');
-	string("file", at->file);
+	tfw_json_open(key, '{');
+	tfw_json_string("file", at->file);
 	number("line", at->line, true);
-	end('}');
+	tfw_json_close('}');
 }
 
 static void tell_rules(const struct tfw_ctl_story *story)
@@ -88,46 +44,46 @@ static void tell_rules(const struct tfw_ctl_story *story)
 		[TFW_ACTION_RESPOND] = "respond", [TFW_ACTION_SET] = "set",
 	};
 
-	begin("rules", '[');
+	tfw_json_open("rules", '[');
 	for (u32 i = 0; i < story->nr_rules; i++) {
-		begin(NULL, '{');
-		string("action", actions[story->rules[i]->action]);
+		tfw_json_open(NULL, '{');
+		tfw_json_string("action", actions[story->rules[i]->action]);
 		place("at", &story->rules[i]->place);
-		end('}');
+		tfw_json_close('}');
 	}
-	end(']');
+	tfw_json_close(']');
 }
 
 static void tell_refusals(const struct tfw_ctl_story *story)
 {
-	begin("refusals", '[');
+	tfw_json_open("refusals", '[');
 	for (u32 i = 0; i < story->nr_refusals; i++) {
 		const struct tfw_ctl_refusal *refusal = &story->refusals[i];
 
-		begin(NULL, '{');
-		string("reason", refusal->reason);
+		tfw_json_open(NULL, '{');
+		tfw_json_string("reason", refusal->reason);
 		place("at", &refusal->place);
 		bytes("cause", refusal->cause);
 		bytes("value", refusal->value);
 		flag("only_logged", refusal->passes);
 		flag("blocks_client", refusal->blocks);
-		end('}');
+		tfw_json_close('}');
 	}
-	end(']');
+	tfw_json_close(']');
 }
 
 static void tell_cookie(const struct tfw_ctl_story *story)
 {
 	if (!story->sticky) {
-		literal("cookie", "null");
+		tfw_json_raw("cookie", "null");
 		return;
 	}
-	begin("cookie", '{');
-	string("fault", story->cookie_fault);
+	tfw_json_open("cookie", '{');
+	tfw_json_string("fault", story->cookie_fault);
 	flag("enforced", story->sticky->enforce);
 	flag("js_challenge", story->sticky->challenge);
 	place("at", &story->sticky->place);
-	end('}');
+	tfw_json_close('}');
 }
 
 static void tell_waf(const struct tfw_ctl_story *story)
@@ -136,60 +92,59 @@ static void tell_waf(const struct tfw_ctl_story *story)
 		[TFW_WAF_OFF] = "off", [TFW_WAF_LOG] = "log", [TFW_WAF_ON] = "on",
 	};
 
-	begin("waf", '{');
-	string("mode", story->location ? modes[story->location->waf.mode] : NULL);
+	tfw_json_open("waf", '{');
+	tfw_json_string("mode", story->location ? modes[story->location->waf.mode] : NULL);
 	flag("inspected", story->inspected);
-	string("body_fault", story->body_fault);
-	begin("findings", '[');
+	tfw_json_string("body_fault", story->body_fault);
+	tfw_json_open("findings", '[');
 	for (u32 i = 0; i < story->nr_findings; i++) {
 		const struct tfw_ctl_finding *finding = &story->findings[i];
 
-		begin(NULL, '{');
-		string("class", finding->class);
-		string("place", finding->place);
+		tfw_json_open(NULL, '{');
+		tfw_json_string("class", finding->class);
+		tfw_json_string("place", finding->place);
 		bytes("name", finding->name);
 		bytes("value", finding->value);
 		flag("excepted", !finding->exception);
-		string("waf_except", finding->exception);
-		end('}');
+		tfw_json_string("waf_except", finding->exception);
+		tfw_json_close('}');
 	}
-	end(']');
-	end('}');
+	tfw_json_close(']');
+	tfw_json_close('}');
 }
 
 static void tell_cache(const struct tfw_ctl_story *story)
 {
-	begin("cache", '{');
+	tfw_json_open("cache", '{');
 	flag("used", story->reached_cache && !story->bypassed);
 	place("at", story->cache_rule ? &story->cache_rule->pattern.place : NULL);
 	flag("stored", story->stored);
 	number("lifetime", story->lifetime, story->stored);
-	string("why_not", story->bypassed ?: story->not_stored);
-	end('}');
+	tfw_json_string("why_not", story->bypassed ?: story->not_stored);
+	tfw_json_close('}');
 }
 
 void tfw_ctl_tell_json(const struct tfw_ctl_story *story)
 {
 	const struct tfw_location *location = story->location;
 
-	begin(NULL, '{');
-	string("outcome", story->outcome);
+	tfw_json_open(NULL, '{');
+	tfw_json_string("outcome", story->outcome);
 	number("status", story->status, story->status);
 	tell_rules(story);
 	if (location)
 		bytes("vhost", location->vhost->name);
 	else
-		literal("vhost", "null");
+		tfw_json_raw("vhost", "null");
 	place("location",
 	      location && location != &location->vhost->rest ? &location->pattern.place : NULL);
-	string("group", location ? location->group->name : NULL);
-	string("backup", location && location->backup ? location->backup->name : NULL);
+	tfw_json_string("group", location ? location->group->name : NULL);
+	tfw_json_string("backup", location && location->backup ? location->backup->name : NULL);
 	tell_refusals(story);
 	tell_cookie(story);
 	tell_waf(story);
 	tell_cache(story);
-	string("to_origin", story->forwarded);
-	string("to_client", story->answer);
-	end('}');
-	putchar('\n');
+	tfw_json_string("to_origin", story->forwarded);
+	tfw_json_string("to_client", story->answer);
+	tfw_json_close('}');
 }

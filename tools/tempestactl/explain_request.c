@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <error.h>
+#include <err.h>
 
 #include "lib/text.h"
 #include "tools/tempestactl/explain.h"
@@ -10,7 +10,7 @@ void tfw_ctl_append(struct tfw_ctl_bytes *bytes, const void *data, size_t len)
 {
 	bytes->data = realloc(bytes->data, bytes->len + len + 1);
 	if (!bytes->data)
-		error(1, 0, "out of memory");
+		errx(1, "out of memory");
 	if (len)
 		memcpy(bytes->data + bytes->len, data, len);
 	bytes->len += len;
@@ -27,7 +27,7 @@ void tfw_ctl_appendf(struct tfw_ctl_bytes *bytes, const char *fmt, ...)
 	len = vasprintf(&text, fmt, args);
 	va_end(args);
 	if (len < 0)
-		error(1, 0, "out of memory");
+		errx(1, "out of memory");
 	tfw_ctl_append(bytes, text, len);
 	free(text);
 }
@@ -43,9 +43,9 @@ int tfw_ctl_append_file(struct tfw_ctl_bytes *bytes, const char *path)
 		failed = ferror(file);
 	}
 	if (failed)
-		error(0, errno, "cannot read %s", path);
+		warn( "cannot read %s", path);
 	else if (bytes->len > FILE_MAX)
-		error(0, 0, "%s: a request to explain has at most %d MiB", path, FILE_MAX / SZ_1M);
+		warnx( "%s: a request to explain has at most %d MiB", path, FILE_MAX / SZ_1M);
 	if (file && file != stdin)
 		fclose(file);
 	return failed || bytes->len > FILE_MAX;

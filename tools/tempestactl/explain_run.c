@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <error.h>
 #include <time.h>
 
 #include "fw/proxy/cache/freshness.h"
@@ -9,6 +8,7 @@
 #include "lib/text.h"
 #include "tools/shim/block.h"
 #include "tools/shim/net.h"
+#include "tools/tempestactl/cli.h"
 #include "tools/tempestactl/explain.h"
 
 #define SEGMENT		SZ_64K
@@ -22,10 +22,7 @@ static bool walking, rehearsing;
 
 static void *grown(void *array, u32 nr, size_t size)
 {
-	array = reallocarray(array, nr + 1, size);
-	if (!array)
-		error(1, 0, "out of memory");
-	return array;
+	return tfw_ctl_need(reallocarray(array, nr + 1, size));
 }
 
 static struct tfw_str kept(struct tfw_str text, u32 most)
@@ -216,7 +213,7 @@ static void exchange(const struct tfw_ctl_question *question, struct tfw_config 
 		group->check = NULL;
 	story->config = config;
 	walking = !config->rules;
-	shim_blocks = tfw_block_table_create();
+	shim_blocks = tfw_ctl_need(tfw_block_table_create());
 	mock_adopt(config);
 	client = mock_client_as(&question->peer);
 	for (size_t sent = 0; sent < request->len; sent += SEGMENT) {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <openssl/asn1.h>
+
 #include "lib/text.h"
 #include "tools/tempestactl/check.h"
 #include "tools/tempestactl/explain.h"
@@ -7,18 +9,12 @@
 
 u32 tfw_ctl_printable(struct tfw_str text)
 {
-	static const u32 least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
-	u8 first = text.len ? text.data[0] : 0;
-	u32 len = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2, code = first & 0xff >> len;
+	unsigned long c;
+	int len = UTF8_getc(text.data, text.len, &c);
 
-	if (first < 0xc0)
-		return first >= ' ' && first < 0x7f;
-	for (u32 i = 1; i < len; i++) {
-		if (i == text.len || (text.data[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text.data[i] & 0x3f);
-	}
-	return code >= least[len] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? len : 0;
+	if (len <= 0 || c < ' ' || (c >= 0x7f && c < 0xa0))
+		return 0;
+	return c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff) ? 0 : len;
 }
 
 static void put(struct tfw_str text)

@@ -245,3 +245,14 @@ def test_the_text(ctl):
 def test_bad_usage(ctl, arguments):
     done = ctl("explain", "-c", SITE, *arguments)
     assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_it_logs_nothing_and_asks_no_server_for_its_health(ctl, tmp_path):
+    config = tmp_path / "t.conf"
+    servers = "".join(f"server 192.0.2.1:{9000 + n};" for n in range(100))
+    logs = f"access_log dmesg; access_log {tmp_path}/log;"
+    config.write_text(f"{servers} health auto; {logs} metrics_listen 127.0.0.1:9100;")
+    done = ctl("explain", "-v", "-c", config, "a.test/page")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "to origin GET /page HTTP/1.1\n" in done.stdout
+    assert list(tmp_path.iterdir()) == [config]

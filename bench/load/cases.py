@@ -12,6 +12,7 @@ from servers import (
     H2o,
     H2oFiles,
     Haproxy,
+    LoggingModule,
     ModSecurity,
     Module,
     Nginx,
@@ -55,6 +56,8 @@ OTHER_CACHES = (Varnish("hit"), Haproxy("hit"), H2oFiles("hit", FILES))
 CACHES = (Module("hit"), Nginx("hit"), *OTHER_CACHES)
 H2_CACHES = (Module("hit"), Nginx("hit-h2"), *OTHER_CACHES)
 FULL_CACHE = FullModule("hit-large", objects=200_000)
+LOGGING = (LoggingModule("log"), LoggingModule("log-json"))
+METRICS = Module("metrics", name="module-metrics")
 FILTERED = FilteredModule("shop", name="module-filtered")
 REFUSING = FilteredModule("block", name="module")
 
@@ -81,8 +84,8 @@ TLS = H2load(options=("--h1",), connections=16, scheme="https")
 HANDSHAKES = Handshakes(connections=16)
 
 CASES = (
-    Case("hit-bare", BARE, (*CACHES, *FLOOR, FULL_CACHE), 8000),
-    Case("hit-browser", BROWSER, (*CACHES, *FLOOR, FILTERED), 8000),
+    Case("hit-bare", BARE, (*CACHES, *FLOOR, FULL_CACHE, *LOGGING, METRICS), 8000),
+    Case("hit-browser", BROWSER, (*CACHES, *FLOOR, FILTERED, *LOGGING), 8000),
     Case("refused", replace(BROWSER, status=403, length=0), (REFUSING,), 8000),
     Case("hit-16k", replace(BARE, length=1 << 14), CACHES, 3000),
     Case("hit-1m", MEGABYTE, CACHES, 150),

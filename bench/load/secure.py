@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from guest import ADDRESS, SITE, TLS_PORT, BenchError, shell
-from servers import MALLOC, Module, Peer, Server
+from servers import Module, Peer, Server, daemon
 
 
 @cache
@@ -27,16 +27,8 @@ class TlsModule(Module):
     @contextmanager
     def running(self) -> Iterator[None]:
         prepare_guest()
-        with super().running():
-            shell(
-                f"{MALLOC} tempestad --background --pidfile /run/tls/pid >tls/log 2>&1"
-                " || { cat tls/log; false; }"
-            )
-            pid = int(shell("cat tls/pid"))
-            try:
-                yield
-            finally:
-                shell(f"kill {pid}; while [ -e /proc/{pid}/exe ]; do sleep 0.1; done")
+        with super().running(), daemon():
+            yield
 
 
 class TlsPeer(Server):

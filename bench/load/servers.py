@@ -61,6 +61,36 @@ class Module(Server):
             yield
 
 
+@contextmanager
+def daemon() -> Iterator[None]:
+    shell(
+        f"{MALLOC} tempestad --background --pidfile /run/tempestad.pid >daemon.log 2>&1"
+        " || { cat daemon.log; false; }"
+    )
+    pid = int(shell("cat /run/tempestad.pid"))
+    try:
+        yield
+    finally:
+        shell(f"kill {pid}; while [ -e /proc/{pid}/exe ]; do sleep 0.1; done")
+
+
+class LoggingModule(Module):
+    """The module, and tempestad writing every request to a file in memory."""
+
+    def __init__(self, config: str) -> None:
+        super().__init__(config, f"module-{config}")
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with super().running(), daemon():
+            yield
+            stat = "sed -n 's/^{}.*: //p' /proc/tempesta/perfstat"
+            requests = int(shell(stat.format("Client messages received")))
+        lines = int(shell("wc -l <access.log; rm access.log"))
+        if lines != requests:
+            raise BenchError(f"the log has {lines} lines for {requests} requests")
+
+
 class FullModule(Module):
     """The module, with many other objects in its cache."""
 

@@ -14,6 +14,8 @@ static const char *protocols_name(u32 protocols)
 {
 	bool tls = protocols & TFW_PROTO_TLS;
 
+	if (protocols == TFW_PROTO_METRICS)
+		return "metrics";
 	if (!(protocols & TFW_PROTO_HTTP2))
 		return tls ? "https" : "http";
 	if (!(protocols & TFW_PROTO_HTTP1))

@@ -16,6 +16,7 @@ enum tfw_objection { TFW_NO_OBJECTION, TFW_LET_PASS, TFW_REFUSED };
 /* For logs and metrics: see watch.h. Its times stay 0 while they are off. */
 struct tfw_account {
 	u64 began_ns, asked_ns, answered_ns;
+	struct tfw_str referer, agent;	/* before any edit */
 	struct tfw_addr origin;		/* the last that was tried for it */
 	u16 status;
 	u8 cache;			/* its outcome */

@@ -193,6 +193,7 @@ static enum step admit(struct tfw_txn *txn)
 		return tfw_scrape_begin(request) ? SCRAPE : FINISH;
 	}
 	trace_tempesta_request(request);
+	tfw_account_head(request);
 	tfw_stat_inc(CLIENT_RECEIVED);
 
 	if (tfw_identify_client(request))

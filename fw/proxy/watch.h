@@ -22,6 +22,15 @@ static inline void tfw_account_begin(struct tfw_request *request)
 		request->account.began_ns = ktime_get_ns();
 }
 
+void __tfw_account_head(struct tfw_request *request);
+
+static inline void tfw_account_head(struct tfw_request *request)
+{
+	if (request->account.began_ns &&
+	    request->client->head.present & (TFW_HAS(REFERER) | TFW_HAS(USER_AGENT)))
+		__tfw_account_head(request);
+}
+
 /* The request begins, or goes on, to wait for an origin. */
 static inline void tfw_account_ask(struct tfw_request *request)
 {

@@ -26,26 +26,30 @@ static __always_inline char *add_text(struct tfw_record *record, char *p,
 	return tfw_str_put(p, text);
 }
 
-/* As the client sent it, even if an edit has dropped it since. */
-static __always_inline struct tfw_str first_value(const struct tfw_msg *head, enum tfw_field_id id)
+/* Backwards, so that the first of each counts. */
+void __tfw_account_head(struct tfw_request *request)
 {
-	const struct tfw_field *f;
+	const struct tfw_msg *head = &request->client->head;
+	const struct tfw_field *f = head->fields + head->nr_fields;
 
-	if (head->present & BIT_ULL(id))
-		tfw_for_each_field(f, head)
-			if (f->id == id)
-				return tfw_field_value(f);
-	return tfw_str(NULL, 0);
+	while (f > head->fields) {
+		if ((--f)->id == TFW_FIELD_REFERER)
+			request->account.referer = tfw_field_value(f);
+		else if (f->id == TFW_FIELD_USER_AGENT)
+			request->account.agent = tfw_field_value(f);
+	}
 }
 
-static char *add_head(struct tfw_record *record, char *p, const struct tfw_msg *head)
+static char *add_head(struct tfw_record *record, char *p, const struct tfw_request *request)
 {
+	const struct tfw_msg *head = &request->client->head;
+
 	record->version = head->version;
 	p = add_text(record, p, TFW_TEXT_METHOD, head->method_name);
 	p = add_text(record, p, TFW_TEXT_TARGET, head->target);
 	p = add_text(record, p, TFW_TEXT_HOST, head->authority);
-	p = add_text(record, p, TFW_TEXT_REFERER, first_value(head, TFW_FIELD_REFERER));
-	return add_text(record, p, TFW_TEXT_AGENT, first_value(head, TFW_FIELD_USER_AGENT));
+	p = add_text(record, p, TFW_TEXT_REFERER, request->account.referer);
+	return add_text(record, p, TFW_TEXT_AGENT, request->account.agent);
 }
 
 static void add_texts(struct tfw_record *record, const struct tfw_request *request)
@@ -59,7 +63,7 @@ static void add_texts(struct tfw_record *record, const struct tfw_request *reque
 	if (location)
 		p = add_text(record, p, TFW_TEXT_VHOST, location->vhost->name);
 	if (request->client->events & TFW_STREAM_HEAD)
-		p = add_head(record, p, &request->client->head);
+		p = add_head(record, p, request);
 	if (unlikely(account->objection))
 		p = add_text(record, p, TFW_TEXT_VERDICT,
 			     tfw_text(tfw_reason_names[account->reason]));

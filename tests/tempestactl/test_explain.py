@@ -159,7 +159,9 @@ def test_the_suggested_exceptions_let_a_request_by(explain, arguments, found):
 def test_what_inspection_lets_by_is_told(explain):
     waf = explain("shop.test", "--data-urlencode", f"html={XSS}")["waf"]
     assert [(f["name"], f["excepted"]) for f in waf["findings"]] == [("html", True)]
-    assert explain("shop.test/api/", "-d", "a" * 2000)["waf"]["body_fault"] == "oversize"
+    assert (
+        explain("shop.test/api/", "-d", "a" * 2000)["waf"]["body_fault"] == "oversize"
+    )
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \t\n"])

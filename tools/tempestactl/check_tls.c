@@ -36,7 +36,7 @@ static void show_if_meant(const struct tfw_order_file *file, const struct tfw_fa
 
 	if (strncmp(fault->text, file->place, len) || fault->text[len] != ':')
 		return;
-	strcpy(path, file->place);
+	snprintf(path, sizeof(path), "%s", file->place);
 	colon = strrchr(path, ':');
 	place.column = atoi(colon + 1);
 	*colon = '\0';

@@ -81,7 +81,7 @@ static struct {
 static int misused(const char *what)
 {
 	if (what)
-		warnx( "%s", what);
+		warnx("%s", what);
 	fputs("Try \"tempestactl explain --help\".\n", stderr);
 	return TFW_CTL_USAGE;
 }
@@ -134,7 +134,7 @@ static int read_number(const char *name, const char *text, u32 least, u32 most, 
 	*number = value;
 	if (isdigit((u8)*text) && !*end && value >= least && value <= most)
 		return 0;
-	warnx( "--%s takes a number from %u to %u", name, least, most);
+	warnx("--%s takes a number from %u to %u", name, least, most);
 	return misused(NULL);
 }
 
@@ -199,7 +199,7 @@ static int read_option(int option, const char *text)
 static int fail(const char *flaw)
 {
 	if (flaw)
-		warnx( "%s", flaw);
+		warnx("%s", flaw);
 	return !!flaw;
 }
 
@@ -243,7 +243,7 @@ static void find_listener(struct tfw_peer *peer, const struct tfw_config *config
 			return;
 		}
 	}
-	warnx( "nothing listens for %s on port %u; explaining as if something did",
+	warnx("nothing listens for %s on port %u; explaining as if something did",
 	      peer->secure ? "HTTPS" : "HTTP", peer->local.port);
 	peer->local = tfw_addr_any_v4(peer->local.port);
 }

@@ -43,9 +43,9 @@ int tfw_ctl_append_file(struct tfw_ctl_bytes *bytes, const char *path)
 		failed = ferror(file);
 	}
 	if (failed)
-		warn( "cannot read %s", path);
+		warn("cannot read %s", path);
 	else if (bytes->len > FILE_MAX)
-		warnx( "%s: a request to explain has at most %d MiB", path, FILE_MAX / SZ_1M);
+		warnx("%s: a request to explain has at most %d MiB", path, FILE_MAX / SZ_1M);
 	if (file && file != stdin)
 		fclose(file);
 	return failed || bytes->len > FILE_MAX;

@@ -67,7 +67,7 @@ static char *line_for(const char *name, const char *verb, const char *address, c
 	return line;
 }
 
-static int for_each_address(int argc, char **argv, const char *verb, const char *time)
+static int apply_to_each(int argc, char **argv, const char *verb, const char *time)
 {
 	int status = TFW_CTL_DONE;
 
@@ -96,7 +96,7 @@ int tfw_ctl_block(int argc, char **argv)
 
 	while (tfw_ctl_option(argc, argv, options, block_help))
 		snprintf(time, sizeof(time), "%llu", read_seconds(optarg));
-	return for_each_address(argc, argv, "add", time);
+	return apply_to_each(argc, argv, "add", time);
 }
 
 int tfw_ctl_unblock(int argc, char **argv)
@@ -109,7 +109,7 @@ int tfw_ctl_unblock(int argc, char **argv)
 	while (tfw_ctl_option(argc, argv, options, unblock_help))
 		all = true;
 	if (!all)
-		return for_each_address(argc, argv, "del", "");
+		return apply_to_each(argc, argv, "del", "");
 	tfw_ctl_at_most(argc, argv, 0);
 	return tfw_ctl_command("blocked flush", NULL);
 }

@@ -65,9 +65,10 @@ static char *find_program(void)
 bool tfw_ctl_start_daemon(void)
 {
 	char *program = find_program();
-	const char *argv[] = { program, "--background", "--pidfile", PIDFILE, NULL };
-	bool started = tfw_ctl_run(argv, NULL);
+	bool started;
 
+	started = tfw_ctl_run((const char *[]){ program, "--background", "--pidfile", PIDFILE, NULL },
+			      NULL);
 	free(program);
 	return started;
 }

@@ -28,7 +28,7 @@ static const struct command {
 #define for_each_command(c) \
 	for (const struct command *c = commands; c < commands + ARRAY_SIZE(commands); c++)
 
-static int usage(FILE *out, int status)
+static int show_help(FILE *out, int status)
 {
 	fputs("Usage: tempestactl COMMAND [ARGUMENT...]\n\n", out);
 	for_each_command(c)
@@ -70,11 +70,11 @@ static int dispatch(int argc, char **argv)
 	bool is_help = argc && !strcmp(argv[0], "help");
 
 	if (!argc)
-		return usage(stderr, TFW_CTL_USAGE);
+		return show_help(stderr, TFW_CTL_USAGE);
 	if (is_help && argc > 1)
 		return find(argv[1])->run(2, (char *[]){ argv[1], "--help", NULL });
 	if (is_help || !strcmp(argv[0], "--help") || !strcmp(argv[0], "-h"))
-		return usage(stdout, TFW_CTL_DONE);
+		return show_help(stdout, TFW_CTL_DONE);
 	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "-V")) {
 		puts("tempestactl " TFW_VERSION);
 		return TFW_CTL_DONE;

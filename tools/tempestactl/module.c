@@ -45,7 +45,7 @@ bool tfw_ctl_is_loaded(void)
 
 static void advise_building(const char *kernel)
 {
-	tfw_ctl_advise("Install this kernel's headers (linux-headers-%s), then run", kernel);
+	tfw_ctl_advise("To build it, install linux-headers-%s, then run", kernel);
 	tfw_ctl_advise("\"dkms autoinstall\", or \"make install\" in the sources.");
 }
 
@@ -113,11 +113,11 @@ static void explain_refusal(const char *file, const char *words)
 
 int tfw_ctl_load(const char *file)
 {
-	const char *argv[] = { file ? "insmod" : "modprobe", "--", file ?: NAME, NULL };
+	const char *loader = file ? "insmod" : "modprobe";
 	char *words;
 	bool loaded;
 
-	tfw_ctl_run(argv, &words);
+	tfw_ctl_run((const char *[]){ loader, "--", file ?: NAME, NULL }, &words);
 	loaded = tfw_ctl_is_loaded();
 	if (!loaded)
 		explain_refusal(file, *words ? words : "an \"install\" line in modprobe.d prevents it");

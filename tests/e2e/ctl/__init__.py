@@ -1,0 +1,1 @@
+"""tempestactl, and the files in /proc that it uses."""

@@ -125,6 +125,15 @@ char *tfw_ctl_read(const char *path)
 	return text;
 }
 
+bool tfw_ctl_file_has(const char *path, const char *part)
+{
+	char *text = tfw_ctl_read(path);
+	bool has = text && strstr(text, part);
+
+	free(text);
+	return has;
+}
+
 char *tfw_ctl_line(char **text)
 {
 	return *text && **text ? strsep(text, "\n") : NULL;

@@ -39,6 +39,7 @@ void *tfw_ctl_need(void *allocated);
 __printf(1, 2) char *tfw_ctl_format(const char *fmt, ...);
 char *tfw_ctl_read(const char *path);
 char *tfw_ctl_read_all(int fd);
+bool tfw_ctl_file_has(const char *path, const char *part);
 /* Cuts the next line off @text, and returns it; or NULL. */
 char *tfw_ctl_line(char **text);
 /* What follows @prefix, or NULL if @text does not start so. */

@@ -15,7 +15,7 @@
 const char tfw_ctl_daemon_advice[] =
 	"Start it with \"systemctl start tempestad\" or \"tempestactl start\".";
 
-static bool is_attached(void)
+bool tfw_ctl_is_attached(void)
 {
 	char *listed = tfw_ctl_listed("daemon attached");
 	bool attached = listed;
@@ -45,7 +45,8 @@ static bool is_running(void)
 
 bool tfw_ctl_await_daemon(void)
 {
-	return is_attached() || (is_running() && tfw_ctl_await(is_attached, ATTACH_SECONDS));
+	return tfw_ctl_is_attached() ||
+	       (is_running() && tfw_ctl_await(tfw_ctl_is_attached, ATTACH_SECONDS));
 }
 
 /* The one beside this program was built with it. */

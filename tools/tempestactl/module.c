@@ -10,6 +10,7 @@
 
 #define NAME		"tempesta"
 #define SYSFS		"/sys/module/" NAME
+#define LOCKDOWN	"/sys/kernel/security/lockdown"
 #define INSTALLED	"/lib/modules/*/{updates/dkms,updates,extra}/" NAME ".ko*"
 
 static char *first_line(char *text)
@@ -17,15 +18,6 @@ static char *first_line(char *text)
 	if (text)
 		text[strcspn(text, "\n")] = '\0';
 	return text;
-}
-
-static bool file_has(const char *path, const char *part)
-{
-	char *text = tfw_ctl_read(path);
-	bool has = text && strstr(text, part);
-
-	free(text);
-	return has;
 }
 
 static char *modinfo(const char *file, const char *field)
@@ -97,12 +89,12 @@ static void explain_refusal(const char *file, const char *words)
 	} else if (strstr(words, "Exec format error") || strstr(words, "Invalid module format") ||
 		   strstr(words, "Unknown symbol") || strstr(words, "Invalid parameters")) {
 		explain_foreign(file, host.release);
-	} else if (forbidden && file_has("/proc/sys/kernel/modules_disabled", "1")) {
+	} else if (forbidden && tfw_ctl_file_has("/proc/sys/kernel/modules_disabled", "1")) {
 		tfw_ctl_fail("kernel.modules_disabled is set, so no module loads until a reboot");
 		tfw_ctl_advise("Name " NAME " in /etc/modules-load.d/, to have it loaded before that.");
 	} else if (strstr(words, "Key was rejected") || strstr(words, "Required key not available") ||
-		   (forbidden && (file_has("/sys/kernel/security/lockdown", "[integrity]") ||
-				  file_has("/sys/kernel/security/lockdown", "[confidentiality]")))) {
+		   (forbidden && (tfw_ctl_file_has(LOCKDOWN, "[integrity]") ||
+				  tfw_ctl_file_has(LOCKDOWN, "[confidentiality]")))) {
 		explain_unsigned();
 	} else {
 		tfw_ctl_fail("cannot load the module: %.*s", (int)strcspn(words, "\n"), words);

@@ -36,6 +36,7 @@ void tfw_ctl_name_listener(const char *address);
 /* What to do if none runs. */
 extern const char tfw_ctl_daemon_advice[];
 
+bool tfw_ctl_is_attached(void);
 /* Gives a tempestad that runs the time to find the module. Returns whether one has. */
 bool tfw_ctl_await_daemon(void);
 bool tfw_ctl_start_daemon(void);

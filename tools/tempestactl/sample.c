@@ -19,6 +19,7 @@ const struct tfw_counter tfw_counters[] = {
 	{ "tls_failures", "TLS failures", "Server failed TLS handshakes" },
 	{ "bytes_from_clients", "Bytes from clients", "Client RX bytes" },
 	{ "bytes_from_origins", "Bytes from origins", "Server RX bytes" },
+	{ "log_lines_dropped", "Log lines dropped", "Access log lines dropped" },
 	{}
 };
 

@@ -8,7 +8,9 @@
 #include "tools/tempestactl/module.h"
 
 #define LOCK_FILE	"/run/tempestactl.lock"
+#define STATE		TFW_CTL_PROC "/state"
 #define LOAD_SECONDS	60
+#define OPEN_SECONDS	5
 
 static const char start_help[] =
 	"Usage: tempestactl start [--module PATH] [--no-daemon] [FILE]\n"
@@ -83,21 +85,24 @@ static int command(const char *verb, const char *path)
 	return status;
 }
 
-static bool has_settled(void)
+static bool has_certificates(void)
 {
-	char *state = tfw_ctl_read(TFW_CTL_PROC "/state");
-	bool loading = state && strstr(state, "tempestad is loading");
+	return !tfw_ctl_file_has(STATE, "tempestad is loading");
+}
 
-	free(state);
-	return !loading;
+/* The daemon hears of a log only when it is in use, and then takes a moment. */
+static bool has_log_writer(void)
+{
+	return !tfw_ctl_file_has(STATE, "tempestad is not running") || !tfw_ctl_is_attached();
 }
 
 static void warn_of_faults(void)
 {
 	char *state, *rest, *line;
 
-	tfw_ctl_await(has_settled, LOAD_SECONDS);
-	state = tfw_ctl_read(TFW_CTL_PROC "/state");
+	tfw_ctl_await(has_certificates, LOAD_SECONDS);
+	tfw_ctl_await(has_log_writer, OPEN_SECONDS);
+	state = tfw_ctl_read(STATE);
 	rest = state;
 	tfw_ctl_line(&rest);
 	while ((line = tfw_ctl_line(&rest))) {

@@ -98,3 +98,11 @@ def test_the_page_has_every_sysctl_with_its_default(module):
 def test_the_page_names_every_file_in_proc(proxy):
     for name in guest.sh("ls /proc/tempesta").split():
         assert f"/proc/tempesta/{name}" in OPERATING
+
+
+def test_the_page_explains_every_line_of_perfstat(proxy):
+    """A row may name several labels, so each word is looked for."""
+    words = set(re.findall(r"[\w/]+", section("/proc/tempesta/perfstat")))
+    for label in proxy.perfstat():
+        if not re.fullmatch(r"Cache .*|Client .* exceeded|\d+%", label):
+            assert set(label.split()) <= words, label

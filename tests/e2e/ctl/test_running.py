@@ -15,6 +15,7 @@ pytestmark = [
     pytest.mark.cleartext,
     config(f"""
         listen [{GUEST6}]:81 proto=h2c;
+        metrics_listen 127.0.0.1:9100;
         cache 2;
         cache_fulfill * *;
         never_block 198.51.100.0/24;
@@ -133,6 +134,7 @@ def test_status_counts_what_was_sent(get, dial):
     assert [(each["address"], each["protocols"]) for each in report["listeners"]] == [
         ("0.0.0.0:80", "http,h2c"),
         (f"[{GUEST6}]:81", "h2c"),
+        ("127.0.0.1:9100", "metrics"),
     ]
     assert [(o["group"], o["address"], o["state"]) for o in report["origins"]] == [
         ("default", f"{HOST}:9000", "up"),

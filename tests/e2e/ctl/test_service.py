@@ -174,6 +174,15 @@ def test_a_daemon_that_is_missing_or_not_its_own(unloaded, authority):
     assert guest.read("/run/other.pid")
 
 
+def test_the_access_log_is_written_from_start_to_stop(unloaded, origin, visit, cleanup):
+    origin.serve(ok)
+    cleanup.callback(guest.sh, "rm -f /run/ctl.log")
+    start(unloaded.write(f"{SITE} access_log /run/ctl.log;"))
+    assert visit().get("/last").status == 200
+    ctl("stop", "--unload")
+    assert "GET /last " in guest.read("/run/ctl.log")
+
+
 def test_each_notice_comes_once(unloaded):
     path = unloaded.write(
         f"{SITE} cache 2; cache_fulfill * *; cache_size 1G;\n"

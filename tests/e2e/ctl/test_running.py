@@ -13,7 +13,9 @@ from harness.waiting import DEADLINE
 
 pytestmark = [
     pytest.mark.cleartext,
-    config(f"""
+    config(
+        servers=f"""
+        server {HOST}:9000;
         listen [{GUEST6}]:81 proto=h2c;
         metrics_listen 127.0.0.1:9100;
         cache 2;
@@ -22,7 +24,8 @@ pytestmark = [
         srv_group spare {{ server [{HOST6}]:80; }}
         location prefix "/query/" {{ cache_key_ignore_query utm_*; }}
         vhost named.test {{ proxy_pass default; }}
-    """),
+    """
+    ),
 ]
 PAGES = [
     f"{host}{target}"

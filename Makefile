@@ -15,7 +15,7 @@ MAKEFLAGS	+= --no-print-directory
 VM		= scripts/vm run --kernel $(KERNEL)
 INSTALLER	= DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' DKMS='$(DKMS)' dist/install
 
-.PHONY: all module tempestad tempestactl run test test-unit test-self test-e2e \
+.PHONY: all module tempestad tempestactl run test test-unit test-manual test-self test-e2e \
 	conformance conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
 	install uninstall deb test-packages \
 	fuzz bench bench-micro bench-load bench-waf lint clean help
@@ -56,7 +56,7 @@ run: ## Serve a demo site through the module, in a guest, on 127.0.0.1:PORT and 
 	@scripts/deps vm
 	@scripts/demo --kernel $(KERNEL) --port $(PORT) --tls-port $(TLS_PORT)
 
-test: ## Run the next three in order, on KERNEL=6.1, 6.12 or debug
+test: ## Run test-unit, test-self and test-e2e, on KERNEL=6.1, 6.12 or debug
 	@scripts/deps vm test python
 	@$(MAKE) test-unit
 	@$(MAKE) test-self
@@ -69,6 +69,11 @@ test-unit: ## Unit and property tests, in user space
 	$(MAKE) -j$$(nproc) -O -C tests/tempestad check
 	$(MAKE) -C tests/property check
 	$(MAKE) -j$$(nproc) -C tests/tempestactl check
+	@$(MAKE) test-manual
+
+test-manual: tempestactl ## The manual's examples and links; a part of test-unit
+	@scripts/deps manual python
+	$(PYTHON) -m pytest -q -p no:cacheprovider --tb=short tests/manual $(PYTEST_ARGS)
 
 test-self: ## Self-tests, in the guest's kernel
 	@scripts/deps vm
@@ -76,6 +81,7 @@ test-self: ## Self-tests, in the guest's kernel
 
 test-e2e: ## End-to-end tests, in GUESTS guests; PYTEST_ARGS go to pytest
 	@scripts/deps vm test python go
+	@scripts/cache dokuwiki >/dev/null
 ifeq ($(GUESTS),1)
 	$(VM) --cpus 2 -- $(PYTHON) -m pytest tests/e2e $(PYTEST_ARGS)
 else

@@ -4,7 +4,7 @@
 
 #include "tests/unit/test_config.h"
 
-static char manual[SZ_256K], filtering[SZ_64K], waf[SZ_64K], shipped[SZ_16K], limits[SZ_16K];
+static char manual[SZ_256K], shipped[SZ_16K], limits[SZ_16K];
 
 static void slurp(const char *name, char *text, size_t size)
 {
@@ -24,8 +24,6 @@ static void read_documents(void)
 	if (*manual)
 		return;
 	slurp("docs/configuration.md", manual, sizeof(manual));
-	slurp("docs/filtering.md", filtering, sizeof(filtering));
-	slurp("docs/waf.md", waf, sizeof(waf));
 	slurp("etc/limits.conf", limits, sizeof(limits));
 	slurp("etc/tempesta.conf", shipped, sizeof(shipped));
 }
@@ -133,35 +131,10 @@ TEST(the_table_is_sound)
 	}
 }
 
-static void load_examples(const char *start)
-{
-	const char *end;
-	u32 n = 0;
-
-	while ((start = strstr(start, "```conf\n"))) {
-		start += strlen("```conf\n");
-		end = strstr(start, "```");
-		CHECK(end);
-		put_bytes("example.conf", start, end - start);
-		accept_file("example.conf");
-		n++;
-	}
-	CHECK(n >= 2);
-}
-
-TEST(the_examples_load)
-{
-	read_documents();
-	put("conf.d/empty.conf", "");
-	load_examples(manual);
-	load_examples(filtering);
-	load_examples(waf);
-}
-
 TEST(the_shipped_file_loads_and_shows_the_defaults)
 {
 	const struct tfw_directive *d;
-	char line[128], *p;
+	char line[128];
 
 	read_documents();
 	put("limits.conf", limits);
@@ -174,8 +147,4 @@ TEST(the_shipped_file_loads_and_shows_the_defaults)
 		snprintf(line, sizeof(line), "\n#%s %s;", d->name, d->preset);
 		CHECK_MSG(strstr(shipped, line), "no line %s", line + 1);
 	}
-	for (p = strstr(shipped, "\n#"); p; p = strstr(p + 1, "\n#"))
-		if (isalpha(p[2]))
-			p[1] = ' ';
-	accept_text(shipped);
 }

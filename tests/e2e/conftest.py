@@ -7,6 +7,7 @@ module/     configuration, control, workers and memory
 ctl/        tempestactl, and the files in /proc that it uses
 guests/     boots guests of other shapes
 tls/        HTTPS and tempestad
+application/ DokuWiki in Chromium, and the sites of docs/from-*.md
 
 With OVER_TLS=1, the tests of scenarios/, http1/, http2/, cache/ and tunnels speak TLS.
 """

@@ -1,5 +1,7 @@
 """A certificate authority for one session, on the openssl program."""
 
+import base64
+import hashlib
 import itertools
 import subprocess
 
@@ -35,6 +37,15 @@ class Authority:
 
     def delegate(self, name):
         self._make(name, ECDSA, "basicConstraints=critical,CA:true", "root")
+
+    def chromium_option(self, *names):
+        """What makes Chromium trust these certificates."""
+
+        def digest(name):
+            key = self.openssl("pkey", "-in", f"{name}.key", "-pubout", "-outform=DER")
+            return base64.b64encode(hashlib.sha256(key).digest()).decode()
+
+        return f"--ignore-certificate-errors-spki-list={','.join(map(digest, names))}"
 
     def _make(self, name, kind, extension, by=None):
         self.openssl(

@@ -1,4 +1,4 @@
-"""Real programs around the proxy: curl, Chromium, nginx and busybox httpd."""
+"""Real programs around the proxy: curl, Chromium, nginx, PHP and busybox httpd."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ from harness.guest import GUEST, HOST
 from harness.waiting import DEADLINE, until
 
 NGINX_PORT = 9080
+PHP_PORT = 9081
 
 _NGINX_CONF = """
 daemon off;
@@ -31,6 +32,7 @@ http {{
         listen {address}:{port};
         root site;
         dav_methods PUT DELETE;
+        {directives}
     }}
 }}
 """
@@ -91,27 +93,43 @@ def chromium(address, directory, *options):
 
 
 @contextmanager
-def nginx(directory):
+def nginx(directory, directives=""):
     """Yield the directory that nginx serves, and stores PUT bodies in."""
     site = directory / "site"
-    site.mkdir()
+    site.mkdir(exist_ok=True)
     (directory / "nginx.conf").write_text(
-        _NGINX_CONF.format(address=HOST, port=NGINX_PORT)
+        _NGINX_CONF.format(address=HOST, port=NGINX_PORT, directives=directives)
     )
     program = shutil.which("nginx") or "/usr/sbin/nginx"
     with subprocess.Popen(
         [program, "-p", directory, "-c", "nginx.conf", "-e", "stderr"]
     ) as server:
         try:
-            until(_nginx_listens, "nginx listens")
+            until(lambda: _listens(NGINX_PORT), "nginx listens")
             yield site
         finally:
             server.terminate()
 
 
-def _nginx_listens():
+@contextmanager
+def php(directory):
+    """Serve FastCGI on PHP_PORT, and keep sessions and the log in `directory`."""
+    program = shutil.which("php-cgi")
+    assert program, "php-cgi is not on PATH: run `scripts/deps test`"
+    command = [program, "-b", f"{HOST}:{PHP_PORT}", "-d", "allow_url_fopen=0"]
+    command += ["-d", f"session.save_path={directory}"]
+    command += ["-d", f"error_log={directory}/php.log"]
+    with subprocess.Popen(command, env={"PHP_FCGI_MAX_REQUESTS": "0"}) as server:
+        try:
+            until(lambda: _listens(PHP_PORT), "PHP listens")
+            yield
+        finally:
+            server.kill()
+
+
+def _listens(port):
     with socket.socket() as sock:
-        return sock.connect_ex((HOST, NGINX_PORT)) == 0
+        return sock.connect_ex((HOST, port)) == 0
 
 
 @contextmanager
@@ -125,13 +143,17 @@ def black_hole(port):
 
 
 @contextmanager
-def httpd(port, directory):
-    """Serve a directory from inside the guest."""
-    command = f"busybox httpd -f -p {port} -h {directory}"
+def guest_server(port, command):
+    """Run a program in the guest, from when it listens on `port`."""
     pid = int(guest.sh(f"{command} </dev/null >/dev/null 2>&1 & echo $!"))
     try:
-        until(lambda: port in guest.listening_ports(), "httpd listens")
+        until(lambda: port in guest.listening_ports(), f"{command} listens")
         yield
     finally:
         guest.sh(f"kill {pid}")
-        until(lambda: port not in guest.listening_ports(), "httpd has gone")
+        until(lambda: port not in guest.listening_ports(), f"{command} has gone")
+
+
+def httpd(port, directory):
+    """Serve a directory from inside the guest."""
+    return guest_server(port, f"busybox httpd -f -p {port} -h {directory}")

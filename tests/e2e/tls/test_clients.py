@@ -1,6 +1,5 @@
 """Real clients, and what they may agree on with the proxy."""
 
-import base64
 import hashlib
 import http.client
 import ssl
@@ -83,13 +82,8 @@ def test_chromium(proxy, origin, authority, tmp_path):
     def loaded():
         return [r.target for r in origin.requests if r.target.startswith("/loaded")]
 
-    def digest(name):
-        key = authority.openssl("pkey", "-in", name, "-pubout", "-outform", "DER")
-        return base64.b64encode(hashlib.sha256(key).digest()).decode()
-
     origin.serve(serve)
-    keys = ",".join(map(digest, ["site.key", "site-rsa.key"]))
-    trust = f"--ignore-certificate-errors-spki-list={keys}"
+    trust = authority.chromium_option("site", "site-rsa")
     with tools.chromium(tools.url("/"), tmp_path, trust):
         assert until(loaded, "the page loads") == ["/loaded/20"]
     assert {request["Via"] for request in origin.requests} == {"2 tempesta"}

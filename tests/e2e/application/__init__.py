@@ -1,0 +1,1 @@
+"""Whole sites: a real application, and those that the manual ports."""

@@ -293,3 +293,18 @@ def test_make_install_serves_without_dkms(debian, site):
     site.check_closed()
     assert debian.run("find /opt -type f") == ""
     assert debian.run(LEFTOVERS).split() == ["/etc/tempesta", "/var/log/tempesta"]
+
+
+@pytest.mark.parametrize(
+    ("dkms", "module"), [("yes", "dkms.conf"), ("no", "updates/tempesta.ko")]
+)
+def test_destdir_takes_every_file(debian, dkms, module):
+    before = debian.run(LEFTOVERS)
+    make = f"make -s -C tempesta DESTDIR='/root/a stage' DKMS={dkms} KCFLAGS=-g0"
+    staged = "cd 'a stage'; find . -type f | sort"
+    debian.run(f"{make} install")
+    assert debian.run(LEFTOVERS) == before
+    assert module in debian.run(staged)
+    debian.run("! grep -rI 'a stage' 'a stage'")
+    debian.run(f"{make} uninstall")
+    assert debian.run(staged).split() == ["./etc/tempesta/limits.conf", f".{CONFIG}"]

@@ -148,7 +148,7 @@ def test_installing_starts_nothing(debian):
 
 def test_the_default_configuration_listens_on_loopback_alone(debian, site):
     debian.run("tempestactl check && systemctl start tempesta")
-    assert debian.run("ss -Hltn | awk '{ print $4 }'") == "127.0.0.1:80"
+    assert debian.run("ss -Hltn | awk '{ print $4 }' | sort -u") == "127.0.0.1:80"
     site.check_closed()
     debian.run("systemctl stop tempesta")
     debian.run("test ! -e /sys/module/tempesta")

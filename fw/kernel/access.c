@@ -137,10 +137,10 @@ void tfw_record_submit(const struct tfw_record *record, const struct tfw_watch_c
 /* Takes all that a ring has or nothing, since only then does it end with a record. */
 static ssize_t take_records(char __user *to, size_t room)
 {
+	unsigned int core, first = (last_read + 1) % nr_cpu_ids;
 	size_t taken = 0;
-	unsigned int core;
 
-	for_each_cpu_wrap(core, cpu_possible_mask, (last_read + 1) % nr_cpu_ids) {
+	for_each_cpu_wrap(core, cpu_possible_mask, first) {
 		struct rings *rings = rings_of(core);
 		unsigned int len = rings ? kfifo_len(&rings->daemon) : 0, copied;
 

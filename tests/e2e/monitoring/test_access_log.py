@@ -262,20 +262,21 @@ def test_the_kernels_log_needs_no_daemon(proxy, wire, origin):
 @http1_only
 @config("access_log journal;")
 def test_the_journal_gets_the_lines(proxy, cleanup, client, origin):
-    start = "/lib/systemd/systemd-journald </dev/null >/dev/null 2>&1 & echo $!"
-    # The guest's root is read-only, and need not have an id.
-    sh(
-        "mkdir -p /run/etc; cp /etc/passwd /run/etc; echo 0123456789abcdef0123456789abcdef >/run/etc/machine-id"
-    )
-    apart = "unshare -m sh -c 'mount --bind /run/etc /etc; {}'".format
-    cleanup.callback(sh, f"kill {int(sh(apart(start)))}")
-    until(lambda: "stdout" in sh("ls /run/systemd/journal || :"), "the journal listens")
+    # journald wants a machine's id and control groups, which the guest may lack.
+    sh(f"mkdir -p /run/etc /run/log/journal; echo {'a' * 32} >/run/etc/machine-id")
+    mounts = "mount --bind /run/etc /etc; mount -t cgroup2 none /sys/fs/cgroup"
+
+    def apart(command):
+        return sh(f"unshare -m sh -c '{mounts}; {command}'")
+
+    pid = apart("/lib/systemd/systemd-journald </dev/null >/dev/null 2>&1 & echo $!")
+    cleanup.callback(sh, f"kill {pid}")
+    until(lambda: sh("find /run/log/journal -name system.journal"), "it has started")
     proxy.daemon.stop()
     proxy.daemon.start()
     cleanup.callback(proxy.daemon.stop)
     origin.serve(ok)
     client.get("/to-the-journal")
-    ask = apart("journalctl -q -o cat -D /run/log/journal -t tempesta-access")
-    assert '"GET /to-the-journal HTTP/1.1" 200 2' in until(
-        lambda: sh(ask), "it is there"
-    )
+    ask = "journalctl -q -o cat -D /run/log/journal -t tempesta-access"
+    line = until(lambda: apart(ask), "the journal has it")
+    assert '"GET /to-the-journal HTTP/1.1" 200 2' in line

@@ -17,6 +17,8 @@ from tfwvm.run import boot
 
 # Enough for a cold build under emulation.
 COMMAND_SECONDS = 2 * 3600
+# systemd has its services ignore SIGPIPE, which DKMS's pipes count on.
+SHELL = ("env", "--default-signal", "bash", "-eo", "pipefail", "-c")
 
 
 class Debian:
@@ -32,7 +34,7 @@ class Debian:
 
     def reboot(self, series):
         """QEMU ends when its guest reboots, and stands in for the boot loader."""
-        self.run("systemd-run --on-active=1 systemctl reboot")
+        self.run("systemd-run sh -c 'sleep 3; systemctl reboot'")
         until(lambda: not self._guest.alive, "the guest has shut down", 600)
         assert any("Restarting system" in line for line in self._guest.log())
         self.power_off()
@@ -47,7 +49,7 @@ class Debian:
     def attempt(self, script):
         """Return a script's status, and its output with its errors."""
         done = execute(
-            ["bash", "-ec", f"exec 2>&1; set -o pipefail; {script}"],
+            [*SHELL, f"exec 2>&1; {script}"],
             cwd="/root",
             timeout=COMMAND_SECONDS,
             control=self._guest.control,

@@ -107,23 +107,30 @@ int tfw_addr_parse_ip(struct tfw_addr *addr, struct tfw_str text)
 	return parse_v4(addr->ip + 12, text.data, end) ? 0 : -EINVAL;
 }
 
+/* The digits of @n and a dot, in a word's bytes from the lowest on. */
+#define DOTTED(n)							\
+	(('0' + (n) / 100) | ('0' + (n) / 10 % 10) << 8 | ('0' + (n) % 10) << 16 | '.' << 24)
+#define WIDTH(n)	(2 + ((n) >= 10) + ((n) >= 100))
+#define ONE(n)		{ DOTTED(n) >> 8 * (4 - WIDTH(n)), WIDTH(n) }
+#define FOUR(n)		ONE(n), ONE((n) + 1), ONE((n) + 2), ONE((n) + 3)
+#define SIXTEEN(n)	FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
+#define QUARTER(n)	SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
+
 static u32 format_v4(const u8 *ip, char *text)
 {
-	char *p = text;
+	static const struct {
+		u32 bytes, len;
+	} parts[256] = { QUARTER(0), QUARTER(64), QUARTER(128), QUARTER(192) };
+	size_t len = 0;
 	int i;
 
+#pragma GCC unroll 4
 	for (i = 0; i < 4; i++) {
-		u32 n = ip[i];
-
-		if (n >= 100)
-			*p++ = '0' + n / 100;
-		if (n >= 10)
-			*p++ = '0' + n / 10 % 10;
-		*p++ = '0' + n % 10;
-		*p++ = '.';
+		put_unaligned(parts[ip[i]].bytes, (u32 *)(text + len));
+		len += parts[ip[i]].len;
 	}
-	*--p = '\0';
-	return p - text;
+	text[--len] = '\0';
+	return len;
 }
 
 static u32 format_v6(const u8 *ip, char *text)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/capability.h>
 #include <linux/delay.h>
-#include <linux/kfifo.h>
 #include <linux/mutex.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
@@ -10,23 +9,23 @@
 #include "fw/kernel/access.h"
 #include "fw/proxy/watch.h"
 #include "fw/proxy/watch/line.h"
+#include "lib/ring.h"
 #include "lib/text.h"
 
 #define DMESG_RING	SZ_128K
 /* The reader is woken when a ring has this much, and otherwise looks now and then. */
-#define WAKE_MARK	(TFW_LOG_RING / 8)
+#define WAKE_MARK	(TFW_LOG_RING / 4)
 #define LOOK_INTERVAL	(HZ / 5)
 #define FLUSH_MS	1000
 #define POLL_MS		4
 
 struct rings {
-	DECLARE_KFIFO_PTR(daemon, u8);
-	DECLARE_KFIFO_PTR(dmesg, u8);
-	union {
-		struct tfw_record record;
-		u8 room[TFW_RECORD_MAX];
-	};
-	u8 daemon_bytes[TFW_LOG_RING], dmesg_bytes[DMESG_RING];
+	struct tfw_ring daemon, dmesg;
+	u64 serial[2];
+	/* For a record that the daemon's ring will not get. */
+	u64 spare[TFW_RECORD_MAX / sizeof(u64)];
+	char daemon_bytes[TFW_LOG_RING + TFW_RECORD_MAX];
+	char dmesg_bytes[DMESG_RING + TFW_RECORD_MAX];
 };
 
 /* By core. Each makes its own when it first needs them. */
@@ -57,35 +56,39 @@ static noinline struct rings *make_rings(void)
 {
 	struct rings *rings = __vmalloc(sizeof(*rings), tfw_gfp() | __GFP_ZERO);
 
-	if (!rings || kfifo_init(&rings->daemon, rings->daemon_bytes, TFW_LOG_RING) ||
-	    kfifo_init(&rings->dmesg, rings->dmesg_bytes, DMESG_RING)) {
-		vfree(rings);
+	if (!rings) {
 		tfw_stat_inc(LOG_DROPPED);
 		return NULL;
 	}
-	get_random_bytes(rings->record.serial, sizeof(rings->record.serial));
+	rings->daemon = (struct tfw_ring){ rings->daemon_bytes, TFW_LOG_RING };
+	rings->dmesg = (struct tfw_ring){ rings->dmesg_bytes, DMESG_RING };
+	get_random_bytes(rings->serial, sizeof(rings->serial));
 	/* Pairs with rings_of(). */
 	smp_store_release(per_cpu_ptr(&all_rings, tfw_core()->id), rings);
 	return rings;
 }
 
+static bool has_room(const struct tfw_ring *ring)
+{
+	return tfw_ring_len(ring) <= ring->size - TFW_RECORD_MAX;
+}
+
 struct tfw_record *tfw_record_open(void)
 {
 	struct rings *rings = per_cpu(all_rings, tfw_core()->id) ?: make_rings();
+	struct tfw_record *record;
 
 	if (unlikely(!rings))
 		return NULL;
-	rings->record.serial[1]++;
-	return &rings->record;
+	record = likely(has_room(&rings->daemon)) ? tfw_ring_tail(&rings->daemon) : rings->spare;
+	record->serial[0] = rings->serial[0];
+	record->serial[1] = ++rings->serial[1];
+	return record;
 }
 
 /* A work item never runs beside itself. */
 static void copy_to_dmesg(struct work_struct *work)
 {
-	static union {
-		struct tfw_record record;
-		u8 room[TFW_RECORD_MAX];
-	} next;
 	static struct tfw_scribe scribe = { .brief = true };
 	static char line[TFW_LINE_MAX];
 	unsigned int core, left;
@@ -93,13 +96,13 @@ static void copy_to_dmesg(struct work_struct *work)
 	for_each_possible_cpu(core) {
 		struct rings *rings = rings_of(core);
 
-		for (left = rings ? kfifo_len(&rings->dmesg) : 0; left; left -= next.record.size) {
-			if (!kfifo_out_peek(&rings->dmesg, next.room, sizeof(next.record.size)) ||
-			    !kfifo_out(&rings->dmesg, next.room, next.record.size))
-				break;
-			*tfw_write_line(&scribe, line, &next.record, READ_ONCE(dmesg_format)) = '\0';
+		for (left = rings ? tfw_ring_len(&rings->dmesg) : 0; left; cond_resched()) {
+			const struct tfw_record *record = tfw_ring_head(&rings->dmesg);
+
+			*tfw_write_line(&scribe, line, record, READ_ONCE(dmesg_format)) = '\0';
 			pr_info("[tempesta] %s\n", line);
-			cond_resched();
+			left -= record->size;
+			tfw_ring_drop(&rings->dmesg, record->size);
 		}
 	}
 }
@@ -112,26 +115,33 @@ static void wake_reader(void)
 	wake_up(&reader_queue);
 }
 
+static noinline void pass_to_dmesg(struct tfw_ring *ring, const struct tfw_record *record)
+{
+	if (!has_room(ring)) {
+		tfw_stat_inc(LOG_DROPPED);
+		return;
+	}
+	memcpy(tfw_ring_tail(ring), record, record->size);
+	tfw_ring_put(ring, record->size);
+	queue_work(system_unbound_wq, &dmesg_work);
+}
+
 void tfw_record_submit(const struct tfw_record *record, const struct tfw_watch_conf *conf)
 {
-	struct rings *rings = container_of(record, struct rings, record);
-	unsigned int size = record->size, waiting = kfifo_len(&rings->daemon);
+	struct rings *rings = per_cpu(all_rings, tfw_core()->id);
+	u32 size = record->size;
 
-	if (conf->nr_logs) {
-		if (likely(waiting + size <= TFW_LOG_RING))
-			kfifo_in(&rings->daemon, rings->room, size);
-		else
-			tfw_stat_inc(LOG_DROPPED);
-		if (unlikely(waiting < WAKE_MARK && waiting + size >= WAKE_MARK))
-			wake_reader();
+	if (conf->to_dmesg)
+		pass_to_dmesg(&rings->dmesg, record);
+	if (!conf->nr_logs)
+		return;
+	if (unlikely(record == (void *)rings->spare)) {
+		tfw_stat_inc(LOG_DROPPED);
+		return;
 	}
-	if (conf->to_dmesg) {
-		if (size <= kfifo_avail(&rings->dmesg))
-			kfifo_in(&rings->dmesg, rings->room, size);
-		else
-			tfw_stat_inc(LOG_DROPPED);
-		queue_work(system_unbound_wq, &dmesg_work);
-	}
+	tfw_ring_put(&rings->daemon, size);
+	if (unlikely(tfw_ring_len(&rings->daemon) - WAKE_MARK < size))
+		wake_reader();
 }
 
 /* Takes all that a ring has or nothing, since only then does it end with a record. */
@@ -142,7 +152,7 @@ static ssize_t take_records(char __user *to, size_t room)
 
 	for_each_cpu_wrap(core, cpu_possible_mask, first) {
 		struct rings *rings = rings_of(core);
-		unsigned int len = rings ? kfifo_len(&rings->daemon) : 0, copied;
+		unsigned int len = rings ? tfw_ring_len(&rings->daemon) : 0, run;
 
 		if (len > room - taken) {
 			WRITE_ONCE(urgent, true);
@@ -151,12 +161,11 @@ static ssize_t take_records(char __user *to, size_t room)
 		last_read = core;
 		if (!len)
 			continue;
-		/* The bytes are read after their count, which kfifo_in() wrote last. */
-		smp_rmb();
-		if (kfifo_to_user(&rings->daemon, to + taken, len, &copied)) {
-			rings->daemon.kfifo.out += len - copied;
-			return -EFAULT;
-		}
+		run = tfw_ring_run(&rings->daemon, len);
+		if (copy_to_user(to + taken, tfw_ring_head(&rings->daemon), run) ||
+		    copy_to_user(to + taken + run, rings->daemon.bytes, len - run))
+			return taken ?: -EFAULT;
+		tfw_ring_drop(&rings->daemon, len);
 		taken += len;
 	}
 	return taken ?: -EAGAIN;
@@ -228,9 +237,9 @@ static void await_reader(void)
 
 	for_each_possible_cpu(core) {
 		struct rings *rings = rings_of(core);
-		unsigned int end = rings ? READ_ONCE(rings->daemon.kfifo.in) : 0;
+		unsigned int end = rings ? READ_ONCE(rings->daemon.in) : 0;
 
-		while (rings && (int)(end - READ_ONCE(rings->daemon.kfifo.out)) > 0 &&
+		while (rings && (int)(end - READ_ONCE(rings->daemon.out)) > 0 &&
 		       READ_ONCE(nr_readers) && time_before(jiffies, deadline)) {
 			wake_reader();
 			msleep(POLL_MS);

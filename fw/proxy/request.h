@@ -13,7 +13,7 @@
 
 enum tfw_objection { TFW_NO_OBJECTION, TFW_LET_PASS, TFW_REFUSED };
 
-/* For logs and metrics: see watch.h. Its times stay 0 while they are off. */
+/* For logs and metrics: see watch.h. Its times stay 0 unless something shows them. */
 struct tfw_account {
 	u64 began_ns, asked_ns, answered_ns;
 	struct tfw_str referer, agent;	/* before any edit */

@@ -18,7 +18,7 @@
 
 static inline void tfw_account_begin(struct tfw_request *request)
 {
-	if (request->config->watch.on)
+	if (request->config->watch.timed)
 		request->account.began_ns = ktime_get_ns();
 }
 
@@ -26,7 +26,7 @@ void __tfw_account_head(struct tfw_request *request);
 
 static inline void tfw_account_head(struct tfw_request *request)
 {
-	if (request->account.began_ns &&
+	if (request->config->watch.on &&
 	    request->client->head.present & (TFW_HAS(REFERER) | TFW_HAS(USER_AGENT)))
 		__tfw_account_head(request);
 }

@@ -24,6 +24,7 @@ static int read_format(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *ent
 
 	if (name)
 		*format = find_format(name->text);
+	r->config->watch.timed |= *format == TFW_FORMAT_EXTENDED || *format == TFW_FORMAT_JSON;
 	if (*format >= 0)
 		return 0;
 	return tfw_cfg_fail(r, &name->place,

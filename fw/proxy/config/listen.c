@@ -100,6 +100,7 @@ int tfw_cfg_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 int tfw_cfg_metrics_listen(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 {
 	r->config->watch.on = true;
+	r->config->watch.timed = true;
 	r->config->watch.metrics = true;
 	return read_listener(r, entry, TFW_PROTO_METRICS);
 }

@@ -26,17 +26,20 @@ static __always_inline char *add_text(struct tfw_record *record, char *p,
 	return tfw_str_put(p, text);
 }
 
-/* Backwards, so that the first of each counts. */
 void __tfw_account_head(struct tfw_request *request)
 {
 	const struct tfw_msg *head = &request->client->head;
-	const struct tfw_field *f = head->fields + head->nr_fields;
+	u64 wanted = head->present & (TFW_HAS(REFERER) | TFW_HAS(USER_AGENT));
+	const struct tfw_field *f;
 
-	while (f > head->fields) {
-		if ((--f)->id == TFW_FIELD_REFERER)
-			request->account.referer = tfw_field_value(f);
-		else if (f->id == TFW_FIELD_USER_AGENT)
-			request->account.agent = tfw_field_value(f);
+	tfw_for_each_field(f, head) {
+		if (likely(!(wanted >> f->id & 1)))
+			continue;
+		*(f->id == TFW_FIELD_REFERER ? &request->account.referer :
+					       &request->account.agent) = tfw_field_value(f);
+		wanted &= ~BIT_ULL(f->id);
+		if (!wanted)
+			break;
 	}
 }
 
@@ -67,7 +70,8 @@ static void add_texts(struct tfw_record *record, const struct tfw_request *reque
 	if (unlikely(account->objection))
 		p = add_text(record, p, TFW_TEXT_VERDICT,
 			     tfw_text(tfw_reason_names[account->reason]));
-	p = add_text(record, p, TFW_TEXT_ID, request->id);
+	if (request->id.len)
+		p = add_text(record, p, TFW_TEXT_ID, request->id);
 	record->size = ALIGN(p - (char *)record, 8);
 }
 
@@ -89,7 +93,7 @@ static void make_record(const struct tfw_request *request, u16 status, u64 now)
 	record->flags = (client->peer.secure ? TFW_RECORD_SECURE : 0) |
 			(account->asked_ns ? TFW_RECORD_WAITED : 0) |
 			(account->objection == TFW_LET_PASS ? TFW_RECORD_LET_PASS : 0);
-	record->ended_ns = ktime_mono_to_real(now);
+	record->ended_ns = now ? ktime_mono_to_real(now) : ktime_get_real_ns();
 	record->took_ns = now - account->began_ns;
 	record->waited_ns = account->asked_ns ? waited_ns(account, now) : 0;
 	record->body_bytes = client->sent;
@@ -123,7 +127,7 @@ void __tfw_account_end(const struct tfw_request *request, const struct tfw_gener
 	const struct tfw_watch_conf *conf = &request->config->watch;
 	const struct tfw_account *account = &request->account;
 	u16 status = account->status;
-	u64 now = ktime_get_ns();
+	u64 now = conf->timed ? ktime_get_ns() : 0;
 
 	if (unlikely(!status))
 		status = account->objection == TFW_REFUSED ? TFW_STATUS_DROPPED : TFW_STATUS_LEFT;

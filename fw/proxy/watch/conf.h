@@ -7,6 +7,7 @@
 
 struct tfw_watch_conf {
 	bool on;			/* any of the following is */
+	bool timed;			/* something shows how long requests take */
 	bool metrics;
 	bool to_dmesg;
 	u8 dmesg_format;

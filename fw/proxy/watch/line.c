@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/watch/line.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifndef __KERNEL__
+#include <immintrin.h>
 #endif
 
 #define put(p, literal)		tfw_str_put(p, TFW_STR(literal))
@@ -13,6 +13,7 @@ struct line {
 	const struct tfw_record *record;
 	struct tfw_str texts[TFW_NR_TEXTS];
 	bool json;
+	bool plain;		/* no text needs an escape, or is cut */
 };
 
 static __always_inline bool is_plain(u8 c)
@@ -20,32 +21,29 @@ static __always_inline bool is_plain(u8 c)
 	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
-#ifdef __SSE2__
-static __always_inline bool copy_if_plain(char *to, const char *from)
-{
-	__m128i bytes = _mm_loadu_si128((const void *)from);
-	/* As signed numbers, 0x7f and above wrap round to below the space. */
-	__m128i odd = _mm_cmpgt_epi8(_mm_set1_epi8(' ' + 1), _mm_add_epi8(bytes, _mm_set1_epi8(1)));
-
-	_mm_storeu_si128((void *)to, bytes);
-	return !_mm_movemask_epi8(odd | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
-				  _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-}
-
-/* Whether all of @text needs no escape. If so, it has been copied. */
-static __always_inline bool copy_plain(char *to, struct tfw_str text)
-{
-	u32 i;
-
-	if (text.len < 16)
-		return false;
-	for (i = 0; i < text.len - 16; i += 16)
-		if (!copy_if_plain(to + i, text.data + i))
-			return false;
-	return copy_if_plain(to + text.len - 16, text.data + text.len - 16);
-}
+#ifdef __KERNEL__
+#define are_plain(p, end)	false
 #else
-#define copy_plain(to, text)	false
+/* Backwards, so that the last vector overlaps the record's head and not what follows it. */
+static __attribute__((target("avx2"))) bool are_plain_avx2(const char *p, const char *end)
+{
+	const __m256i one = _mm256_set1_epi8(1), first = _mm256_set1_epi8(' ' + 1);
+	const __m256i quote = _mm256_set1_epi8('"'), backslash = _mm256_set1_epi8('\\');
+	u32 odd;
+
+	do {
+		__m256i bytes = _mm256_loadu_si256((const void *)(end -= 32));
+
+		/* As signed numbers, 0x7f and above wrap round to below the space. */
+		odd = _mm256_movemask_epi8(_mm256_cmpgt_epi8(first, _mm256_add_epi8(bytes, one)) |
+					   _mm256_cmpeq_epi8(bytes, quote) |
+					   _mm256_cmpeq_epi8(bytes, backslash));
+	} while (!odd && end > p);
+	return end <= p && !((u64)odd >> (p - end));
+}
+
+/* False if in doubt. */
+#define are_plain(p, end)	(__builtin_cpu_supports("avx2") && are_plain_avx2(p, end))
 #endif
 
 static char *put_escape(char *p, u8 c, bool json)
@@ -61,41 +59,41 @@ static char *put_escape(char *p, u8 c, bool json)
 	return p;
 }
 
-static char *put_escaped(char *p, struct tfw_str text, bool json)
+static noinline char *put_escaped(char *p, const struct line *line, enum tfw_record_text id)
 {
-	const char *c, *end = text.data + text.len;
+	const char *c = line->texts[id].data, *end = c + line->texts[id].len;
 
-	if (copy_plain(p, text))
-		return p + text.len;
-	for (c = text.data; c < end; c++) {
+	for (; c < end; c++) {
 		if (likely(is_plain(*c)))
 			*p++ = *c;
 		else
-			p = put_escape(p, *c, json);
+			p = put_escape(p, *c, line->json);
 	}
-	return p;
+	return line->texts[id].len < line->record->lens[id] ? put(p, CUT_MARK) : p;
 }
 
 static __always_inline char *put_text(char *p, const struct line *line, enum tfw_record_text id)
 {
-	if (line->texts[id].len)
-		p = put_escaped(p, line->texts[id], line->json);
-	else if (!line->json)
-		*p++ = '-';
-	return unlikely(line->texts[id].len < line->record->lens[id]) ? put(p, CUT_MARK) : p;
+	if (!line->record->lens[id])
+		return line->json ? p : put(p, "-");
+	return likely(line->plain) ? tfw_str_put(p, line->texts[id]) : put_escaped(p, line, id);
 }
 
-static char *put_number(char *p, u64 n)
+/* A copy of a fixed size is quicker, and a line has room to spare. */
+static __always_inline char *put_number(char *p, u64 n)
 {
-	char digits[TFW_NUMBER_MAX];
+	char room[2 * TFW_NUMBER_MAX] __tfw_uninitialized;
+	struct tfw_str digits = tfw_str_number(room + TFW_NUMBER_MAX, n, 10);
 
-	return tfw_str_put(p, tfw_str_number(digits + sizeof(digits), n, 10));
+	memcpy(p, digits.data, TFW_NUMBER_MAX);
+	return p + digits.len;
 }
 
 static __always_inline char *put_digits(char *p, u32 n, u32 width)
 {
 	u32 i;
 
+#pragma GCC unroll 6
 	for (i = width; i--; n /= 10)
 		p[i] = '0' + n % 10;
 	return p + width;
@@ -108,7 +106,7 @@ static char *put_seconds(char *p, u64 ns)
 	return put_digits(put(put_number(p, us / 1000000), "."), us % 1000000, 6);
 }
 
-static char *put_protocol(char *p, u8 version)
+static __always_inline char *put_protocol(char *p, u8 version)
 {
 	if (version == 20)
 		return put(p, "HTTP/2.0");
@@ -191,7 +189,7 @@ static char *put_tempesta(char *p, const struct line *line)
 	return put(put_exchange(p, line), " \"tft=0\" \"tfh=0\"");
 }
 
-static char *put_combined(char *p, const struct line *line)
+static __always_inline char *put_combined(char *p, const struct line *line)
 {
 	const struct tfw_scribe *scribe = line->scribe;
 
@@ -247,7 +245,8 @@ static char *put_json(char *p, const struct line *line)
 	return put(put_id(put(p, "\",\"id\":\""), line), "\"}");
 }
 
-static __always_inline char *put_line(char *p, const struct line *line, enum tfw_log_format format)
+static noinline char *put_line(char *__restrict p, const struct line *__restrict line,
+			       enum tfw_log_format format)
 {
 	if (format == TFW_FORMAT_COMBINED)
 		return put_combined(p, line);
@@ -282,6 +281,7 @@ static noinline char *abridge(char *to, struct line *line, enum tfw_log_format f
 {
 	char *end;
 
+	line->plain = false;
 	do {
 		struct tfw_str *text, *longest = line->texts;
 
@@ -305,8 +305,10 @@ char *tfw_write_line(struct tfw_scribe *scribe, char *to, const struct tfw_recor
 	line.scribe = scribe;
 	line.record = record;
 	line.json = format == TFW_FORMAT_JSON;
+#pragma GCC unroll 8
 	for (i = 0; i < TFW_NR_TEXTS; text += record->lens[i++])
 		line.texts[i] = tfw_str(text, record->lens[i]);
+	line.plain = are_plain(record->texts, text);
 	if (unlikely(second != scribe->second || scribe->zone != scribe->its_zone || !*scribe->iso))
 		set_clock(scribe, second);
 	end = put_line(to, &line, format);
@@ -320,6 +322,7 @@ bool tfw_record_is_sound(const struct tfw_record *record, size_t len)
 
 	if (len < sizeof(*record))
 		return false;
+#pragma GCC unroll 8
 	for (i = 0; i < TFW_NR_TEXTS; i++)
 		needed += record->lens[i];
 	return needed <= record->size && record->size <= min_t(size_t, len, TFW_RECORD_MAX) &&

@@ -18,6 +18,7 @@
 #define LOOK_INTERVAL	(HZ / 5)
 #define FLUSH_MS	1000
 #define POLL_MS		4
+#define RETRY_MS	1000
 
 struct rings {
 	struct tfw_ring daemon, dmesg;
@@ -30,6 +31,7 @@ struct rings {
 
 /* By core. Each makes its own when it first needs them. */
 static DEFINE_PER_CPU(struct rings *, all_rings);
+static DEFINE_PER_CPU(u64, retry_at);
 
 static DECLARE_WAIT_QUEUE_HEAD(reader_queue);
 static bool urgent;
@@ -42,6 +44,8 @@ static unsigned int last_read;
 static DEFINE_MUTEX(lock);
 static struct tfw_daemon_logs targets = { .version = TFW_RECORD_VERSION };
 static unsigned int nr_readers;
+/* A departing writer's fault is of logs that are no longer in use. */
+static const struct file *newest_reader;
 static char fault[TFW_LOG_FAULT_MAX];
 static u64 nr_lost;
 static u8 dmesg_format;
@@ -54,8 +58,13 @@ static struct rings *rings_of(unsigned int core)
 
 static noinline struct rings *make_rings(void)
 {
-	struct rings *rings = __vmalloc(sizeof(*rings), tfw_gfp() | __GFP_ZERO);
+	u64 *next_try = per_cpu_ptr(&retry_at, tfw_core()->id);
+	struct rings *rings = NULL;
 
+	if (tfw_core()->now >= *next_try) {
+		*next_try = tfw_core()->now + RETRY_MS;
+		rings = __vmalloc(sizeof(*rings), tfw_gfp() | __GFP_ZERO);
+	}
 	if (!rings) {
 		tfw_stat_inc(LOG_DROPPED);
 		return NULL;
@@ -199,8 +208,9 @@ static ssize_t access_write(struct file *file, const char __user *from, size_t l
 		return -EFAULT;
 	mutex_lock(&lock);
 	nr_lost += news.lost;
-	tfw_text_printable(fault, sizeof(fault),
-			   tfw_str(news.fault, strnlen(news.fault, sizeof(news.fault))));
+	if (file == newest_reader)
+		tfw_text_printable(fault, sizeof(fault),
+				   tfw_str(news.fault, strnlen(news.fault, sizeof(news.fault))));
 	mutex_unlock(&lock);
 	return len;
 }
@@ -211,6 +221,7 @@ static int access_open(struct inode *inode, struct file *file)
 		return -EPERM;
 	mutex_lock(&lock);
 	nr_readers++;
+	newest_reader = file;
 	mutex_unlock(&lock);
 	return nonseekable_open(inode, file);
 }
@@ -247,13 +258,37 @@ static void await_reader(void)
 	}
 }
 
+/* Those of requests that outlived the last log do not belong in the next. */
+static u64 discard_records(void)
+{
+	unsigned int core, left, size;
+	u64 nr = 0;
+
+	mutex_lock(&read_lock);
+	for_each_possible_cpu(core) {
+		struct rings *rings = rings_of(core);
+
+		for (left = rings ? tfw_ring_len(&rings->daemon) : 0; left; left -= size, nr++) {
+			size = ((struct tfw_record *)tfw_ring_head(&rings->daemon))->size;
+			tfw_ring_drop(&rings->daemon, size);
+		}
+		cond_resched();
+	}
+	mutex_unlock(&read_lock);
+	return nr;
+}
+
 void tfw_access_commit(const struct tfw_config *config)
 {
 	const struct tfw_watch_conf *conf = config ? &config->watch : NULL;
+	u64 stale = 0;
 
 	await_reader();
 	flush_work(&dmesg_work);
+	if (!targets.nr_logs && !READ_ONCE(nr_readers))
+		stale = discard_records();
 	mutex_lock(&lock);
+	nr_lost += stale;
 	targets.serial++;
 	targets.nr_logs = conf ? conf->nr_logs : 0;
 	if (targets.nr_logs)

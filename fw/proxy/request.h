@@ -13,12 +13,17 @@
 
 enum tfw_objection { TFW_NO_OBJECTION, TFW_LET_PASS, TFW_REFUSED };
 
+/* The request as the client wrote it, before any edit. */
+struct tfw_asked {
+	struct tfw_str method, target, host, referer, agent;
+};
+
 /* For logs and metrics: see watch.h. Its times stay 0 unless something shows them. */
 struct tfw_account {
 	u64 began_ns, asked_ns, answered_ns;
-	struct tfw_str referer, agent;	/* before any edit */
 	struct tfw_addr origin;		/* the last that was tried for it */
 	u16 status;
+	u8 version;			/* 0 until the request's @asked is set */
 	u8 cache;			/* its outcome */
 	u8 objection, reason;		/* the first of the gravest kind */
 };
@@ -35,6 +40,7 @@ struct tfw_request {
 	bool responding;		/* the final head has gone out */
 	u8 limits_judged;		/* limits.c: what is not to be reported twice */
 	struct tfw_account account;
+	struct tfw_asked asked;		/* the last: it is not zeroed */
 };
 
 /* What a part of the filter makes of a request. */

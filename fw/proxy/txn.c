@@ -285,7 +285,8 @@ static enum step await_response(struct tfw_txn *txn)
 
 static enum step open_tunnel(struct tfw_txn *txn)
 {
-	if (tfw_tunnel_open(&txn->tunnel, &txn->request, &txn->fetch->origin))
+	if (tfw_account_keep(&txn->request) ||
+	    tfw_tunnel_open(&txn->tunnel, &txn->request, &txn->fetch->origin))
 		return out_of_memory(txn);
 	txn->has_body = false;
 	return TUNNEL;
@@ -420,9 +421,9 @@ struct tfw_stream *tfw_stream_accept(void)
 	tfw_task_init(&txn->task, tfw_core(), run);
 	tfw_stream_init(&txn->client, &txn->task, &txn->space);
 	txn->gen = tfw_generation_hold(tfw_core()->generation);
-	txn->request = (struct tfw_request){
-		.client = &txn->client, .config = txn->gen->config
-	};
+	memset(&txn->request, 0, offsetof(struct tfw_request, asked));
+	txn->request.client = &txn->client;
+	txn->request.config = txn->gen->config;
 	tfw_account_begin(&txn->request);
 	txn->fetch = NULL;
 	txn->step = ADMIT;

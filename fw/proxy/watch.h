@@ -26,10 +26,12 @@ void __tfw_account_head(struct tfw_request *request);
 
 static inline void tfw_account_head(struct tfw_request *request)
 {
-	if (request->config->watch.on &&
-	    request->client->head.present & (TFW_HAS(REFERER) | TFW_HAS(USER_AGENT)))
+	if (request->config->watch.on)
 		__tfw_account_head(request);
 }
+
+/* Comes before the head is let go, if the request goes on. Returns 0 or -ENOMEM. */
+int tfw_account_keep(struct tfw_request *request);
 
 /* The request begins, or goes on, to wait for an origin. */
 static inline void tfw_account_ask(struct tfw_request *request)
@@ -56,11 +58,10 @@ static inline void tfw_account_object(struct tfw_request *request, enum tfw_obje
 	request->account.reason = reason;
 }
 
-void __tfw_account_end(const struct tfw_request *request, const struct tfw_generation *gen);
+void __tfw_account_end(struct tfw_request *request, const struct tfw_generation *gen);
 
 /* May sleep. */
-static inline void tfw_account_end(const struct tfw_request *request,
-				   const struct tfw_generation *gen)
+static inline void tfw_account_end(struct tfw_request *request, const struct tfw_generation *gen)
 {
 	if (request->config->watch.on && !request->client->peer.monitors)
 		__tfw_account_end(request, gen);

@@ -18,13 +18,14 @@
 #define JOURNAL_HELLO	"tempesta-access\n\n6\n0\n0\n0\n0\n"
 #define PAUSE_MS	1000
 #define END_MS		1000
+#define DEATH_MS	100
 
 static struct tfw_daemon_logs targets;
 /* The second may still be writing its last lines. */
 static pid_t writer, former;
 static int64_t retry_at;
 
-/* A pipe with no reader, or a journal that does not accept, must not hold up the manager. */
+/* A pipe with no reader, or a journal that does not accept, must not hold up other logs. */
 static int open_journal(void)
 {
 	const struct sockaddr_un addr = { AF_UNIX, JOURNAL };
@@ -39,50 +40,58 @@ static int open_journal(void)
 	return -1;
 }
 
+static int open_file(const char *path)
+{
+	int flags = O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_NONBLOCK;
+
+	/* Whoever may write to the folder could have root append to any file. */
+	if (strcmp(path, "/dev/stdout") && strcmp(path, "/dev/stderr"))
+		flags |= O_NOFOLLOW;
+	return open(path, flags, 0640);
+}
+
 static struct tfw_log open_log(const struct tfw_log_target *target)
 {
 	struct tfw_log log = { .target = target };
 
-	log.fd = !*target->path ? open_journal() :
-		 open(target->path, O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_NONBLOCK, 0640);
+	log.fd = *target->path ? open_file(target->path) : open_journal();
 	if (log.fd < 0 || fcntl(log.fd, F_SETFL, O_APPEND))
 		log.error = errno;
 	return log;
 }
 
-/* Returns as fork() does to the parent. */
-static pid_t spawn(const struct tfw_settings *settings, int ring)
+/* The child opens the files, so that a stuck disk holds up no handshake. */
+static pid_t spawn(const struct tfw_settings *settings, int ring, bool is_retry)
 {
 	struct tfw_log logs[TFW_LOGS_MAX];
 	int keep[TFW_LOGS_MAX + 1] = { ring };
-	pid_t manager = getpid(), pid;
+	pid_t manager = getpid(), pid = fork();
 	unsigned int i;
 
+	if (pid)
+		return pid;
+	tfw_crews_forget(NULL);
 	for (i = 0; i < targets.nr_logs; i++) {
 		logs[i] = open_log(&targets.logs[i]);
 		keep[i + 1] = logs[i].fd;
 	}
-	pid = fork();
-	if (!pid) {
-		tfw_crews_forget(NULL);
-		tfw_writer_prepare();
-		tfw_confine(settings, manager, keep, i + 1);
-		if (settings->background)
-			tfw_report_to_syslog();
-		tfw_writer_run(ring, logs, i);
-	}
-	while (i--)
-		if (logs[i].fd >= 0)
-			close(logs[i].fd);
-	return pid;
+	tfw_writer_prepare();
+	tfw_confine(settings, manager, keep, i + 1);
+	if (settings->background)
+		tfw_report_to_syslog();
+	tfw_writer_run(ring, logs, i, is_retry);
 }
 
+/* One that waits for a disk may not die for a long time. */
 static void end_former(void)
 {
+	int64_t deadline = tfw_now_ms() + DEATH_MS;
+
 	if (!former)
 		return;
 	kill(former, SIGKILL);
-	waitpid(former, NULL, 0);
+	while (!waitpid(former, NULL, WNOHANG) && tfw_now_ms() < deadline)
+		usleep(2000);
 	former = 0;
 }
 
@@ -99,7 +108,7 @@ static void retire(int signal)
 static void start_writer(const struct tfw_settings *settings)
 {
 	int ring = open(TFW_LOG_FILE, O_RDWR);
-	pid_t pid = ring < 0 ? -1 : spawn(settings, ring);
+	pid_t pid = ring < 0 ? -1 : spawn(settings, ring, retry_at);
 
 	if (pid < 0 && errno != ENOENT)
 		tfw_report("cannot start the writer of the access log: %m");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tools/tempestad/batch.h"
+#include "tools/tempestad/crew.h"
 #include "tools/tempestad/report.h"
 #include "tools/tempestad/writer.h"
 
@@ -10,6 +11,7 @@
 #define WRITE_SIZE	SZ_128K
 /* A finishing writer does not chase a busy module for ever. */
 #define LAST_READS	64
+#define REOPEN_MS	3000
 
 static sig_atomic_t told;
 static struct tfw_daemon_log_news news;
@@ -71,7 +73,7 @@ static void write_batch(struct tfw_log *log, const char *records, size_t len)
 	write_lines(log, lines, p);
 }
 
-static void tell_module(int ring, const struct tfw_log *logs, unsigned int nr_logs)
+static void tell_module(int ring, const struct tfw_log *logs, unsigned int nr_logs, bool is_retry)
 {
 	static bool has_told;
 	char fault[sizeof(news.fault)] = "";
@@ -83,32 +85,34 @@ static void tell_module(int ring, const struct tfw_log *logs, unsigned int nr_lo
 				 strerror(log->error));
 	if (has_told && !news.lost && !strcmp(fault, news.fault))
 		return;
-	if (*fault && strcmp(fault, news.fault))
+	if (*fault && strcmp(fault, news.fault) && (has_told || !is_retry))
 		tfw_report("cannot write the access log: %s", fault);
 	memcpy(news.fault, fault, sizeof(fault));
 	has_told = write(ring, &news, sizeof(news)) > 0;
 	news.lost = 0;
 }
 
-/* The manager connects anew, for the next writer. */
-static bool has_lost_reader(const struct tfw_log *logs, unsigned int nr_logs)
+/* Only the next writer, which starts as root, can open a log anew. */
+static bool must_reopen(const struct tfw_log *logs, unsigned int nr_logs, int64_t age)
 {
 	while (nr_logs--)
-		if (logs[nr_logs].error == EPIPE)
+		if (logs[nr_logs].error == EPIPE || (logs[nr_logs].fd < 0 && age >= REOPEN_MS))
 			return true;
 	return false;
 }
 
-void tfw_writer_run(int ring, struct tfw_log *logs, unsigned int nr_logs)
+void tfw_writer_run(int ring, struct tfw_log *logs, unsigned int nr_logs, bool is_retry)
 {
 	static u64 records[READ_ROOM / sizeof(u64)];
+	int64_t born = tfw_now_ms();
 	unsigned int last_reads = 0;
 
 	for (;;) {
 		ssize_t len;
 
-		tell_module(ring, logs, nr_logs);
-		if (READ_ONCE(told) == TFW_WRITER_LEAVE || has_lost_reader(logs, nr_logs))
+		tell_module(ring, logs, nr_logs, is_retry);
+		if (READ_ONCE(told) == TFW_WRITER_LEAVE ||
+		    must_reopen(logs, nr_logs, tfw_now_ms() - born))
 			break;
 		if (READ_ONCE(told) && (++last_reads > LAST_READS || fcntl(ring, F_SETFL, O_NONBLOCK)))
 			break;

@@ -20,6 +20,7 @@ struct tfw_log {
 
 /* Comes while the signals above are still blocked. */
 void tfw_writer_prepare(void);
-_Noreturn void tfw_writer_run(int ring, struct tfw_log *logs, unsigned int nr_logs);
+/* With a log that is not open it soon ends, for another to try; that one @is_retry. */
+_Noreturn void tfw_writer_run(int ring, struct tfw_log *logs, unsigned int nr_logs, bool is_retry);
 
 #endif /* TFW_TEMPESTAD_WRITER_H */

@@ -30,29 +30,54 @@ void __tfw_account_head(struct tfw_request *request)
 {
 	const struct tfw_msg *head = &request->client->head;
 	u64 wanted = head->present & (TFW_HAS(REFERER) | TFW_HAS(USER_AGENT));
+	struct tfw_asked *asked = &request->asked;
 	const struct tfw_field *f;
 
+	request->account.version = head->version;
+	*asked = (struct tfw_asked){ head->method_name, head->target, head->authority };
+	if (!wanted)
+		return;
 	tfw_for_each_field(f, head) {
 		if (likely(!(wanted >> f->id & 1)))
 			continue;
-		*(f->id == TFW_FIELD_REFERER ? &request->account.referer :
-					       &request->account.agent) = tfw_field_value(f);
+		*(f->id == TFW_FIELD_REFERER ? &asked->referer : &asked->agent) = tfw_field_value(f);
 		wanted &= ~BIT_ULL(f->id);
 		if (!wanted)
 			break;
 	}
 }
 
-static char *add_head(struct tfw_record *record, char *p, const struct tfw_request *request)
+/* One byte more than a record takes tells that it is cut. */
+static bool keep(struct tfw_request *request, struct tfw_str *text, enum tfw_record_text id)
 {
-	const struct tfw_msg *head = &request->client->head;
+	u32 len = min_t(u32, text->len, longest[id] + 1);
+	const char *copy = len ? tfw_arena_dup(&request->client->arena, text->data, len) : "";
 
-	record->version = head->version;
-	p = add_text(record, p, TFW_TEXT_METHOD, head->method_name);
-	p = add_text(record, p, TFW_TEXT_TARGET, head->target);
-	p = add_text(record, p, TFW_TEXT_HOST, head->authority);
-	p = add_text(record, p, TFW_TEXT_REFERER, request->account.referer);
-	return add_text(record, p, TFW_TEXT_AGENT, request->account.agent);
+	if (copy)
+		*text = tfw_str(copy, len);
+	return copy;
+}
+
+int tfw_account_keep(struct tfw_request *request)
+{
+	struct tfw_asked *asked = &request->asked;
+
+	if (!request->account.version)
+		return 0;
+	return keep(request, &asked->method, TFW_TEXT_METHOD) &&
+	       keep(request, &asked->target, TFW_TEXT_TARGET) &&
+	       keep(request, &asked->host, TFW_TEXT_HOST) &&
+	       keep(request, &asked->referer, TFW_TEXT_REFERER) &&
+	       keep(request, &asked->agent, TFW_TEXT_AGENT) ? 0 : -ENOMEM;
+}
+
+static char *add_head(struct tfw_record *record, char *p, const struct tfw_asked *asked)
+{
+	p = add_text(record, p, TFW_TEXT_METHOD, asked->method);
+	p = add_text(record, p, TFW_TEXT_TARGET, asked->target);
+	p = add_text(record, p, TFW_TEXT_HOST, asked->host);
+	p = add_text(record, p, TFW_TEXT_REFERER, asked->referer);
+	return add_text(record, p, TFW_TEXT_AGENT, asked->agent);
 }
 
 static void add_texts(struct tfw_record *record, const struct tfw_request *request)
@@ -62,11 +87,11 @@ static void add_texts(struct tfw_record *record, const struct tfw_request *reque
 	char *p = record->texts;
 
 	memset(record->lens, 0, sizeof(record->lens));
-	record->version = 0;
+	record->version = account->version;
 	if (location)
 		p = add_text(record, p, TFW_TEXT_VHOST, location->vhost->name);
-	if (request->client->events & TFW_STREAM_HEAD)
-		p = add_head(record, p, request);
+	if (account->version)
+		p = add_head(record, p, &request->asked);
 	if (unlikely(account->objection))
 		p = add_text(record, p, TFW_TEXT_VERDICT,
 			     tfw_text(tfw_reason_names[account->reason]));
@@ -122,7 +147,7 @@ static void count(const struct tfw_request *request, const struct tfw_counts *co
 		tfw_latencies_add(&common->origins, waited_ns(account, now));
 }
 
-void __tfw_account_end(const struct tfw_request *request, const struct tfw_generation *gen)
+void __tfw_account_end(struct tfw_request *request, const struct tfw_generation *gen)
 {
 	const struct tfw_watch_conf *conf = &request->config->watch;
 	const struct tfw_account *account = &request->account;
@@ -131,6 +156,9 @@ void __tfw_account_end(const struct tfw_request *request, const struct tfw_gener
 
 	if (unlikely(!status))
 		status = account->objection == TFW_REFUSED ? TFW_STATUS_DROPPED : TFW_STATUS_LEFT;
+	/* It failed, or its client left, before it was admitted. */
+	if (unlikely(!account->version) && request->client->events & TFW_STREAM_HEAD)
+		__tfw_account_head(request);
 	if (conf->metrics)
 		count(request, &gen->counts, status, now);
 	if (conf->nr_logs || conf->to_dmesg)

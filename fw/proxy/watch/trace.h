@@ -27,6 +27,7 @@ TRACE_EVENT(tempesta_request,
 			     __array(char, target, 128)),
 	    TP_fast_assign(const struct tfw_msg *head = &request->client->head;
 
+			   memset_after(__entry, 0, request);
 			   __entry->request = request;
 			   tfw_addr_format(&request->client->peer.remote, __entry->client);
 			   tfw_text_escape(__entry->method, 16, head->method_name);
@@ -42,7 +43,7 @@ TRACE_EVENT(tempesta_step,
 	    TP_STRUCT__entry(__field(const void *, request)
 			     __array(char, step, 16)),
 	    TP_fast_assign(__entry->request = request;
-			   strscpy(__entry->step, step, 16);),
+			   strscpy_pad(__entry->step, step, 16);),
 	    TP_printk("request=%p step=%s", __entry->request, __entry->step)
 );
 

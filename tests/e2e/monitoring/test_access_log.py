@@ -137,6 +137,67 @@ def test_requests_that_end_badly_are_logged(daemon, proxy, dial, origin):
     assert lines(LOG, 3)[0].endswith('] "-" 400 0 "-" "-"')
 
 
+def test_a_tunnel_is_logged_with_its_request(daemon, wire, origin):
+    upgrade = b"Connection: upgrade\r\nUpgrade: chat\r\n"
+    wire.send(b"GET /ws HTTP/1.1\r\nHost: a\r\nUser-Agent: b\r\n%s\r\n" % upgrade)
+    connection = origin.next().connection
+    connection.send(b"HTTP/1.1 101 Switching Protocols\r\n%s\r\n" % upgrade)
+    assert wire.response().status == 101
+    wire.reset()
+
+    [record] = records(1)
+    keys = "method", "target", "protocol", "host", "user_agent", "status"
+    assert [record[key] for key in keys] == ["GET", "/ws", "HTTP/1.1", "a", "b", 101]
+
+
+@config(
+    f"access_log {JSON} format=json; cache_fulfill * *;"
+    f"cache_purge; cache_purge_acl {HOST};"
+)
+def test_a_request_is_logged_as_it_was_sent(daemon, wire, origin):
+    origin.serve(ok)
+    wire.send(b"PURGE / HTTP/1.1\r\nHost: A\r\nX-Tempesta-Cache: get\r\n\r\n")
+    assert wire.response().status == 200
+    wire.send(b"GET / HTTP/1.0\r\n\r\n")
+    assert wire.response().status == 200
+    assert [(r["method"], r["host"]) for r in records(2)] == [
+        ("PURGE", "A"),
+        ("GET", ""),
+    ]
+
+
+@http1_only
+def test_a_link_is_not_followed_and_a_log_is_tried_again(daemon, proxy, client, origin):
+    origin.serve(ok)
+    sh(f"ln -sf /run/access.victim {LOG}; kill -USR1 {daemon.pid}")
+    until(lambda: "symbolic links" in proxy.state(), "the state names the link")
+    assert read("/run/access.victim") is None
+    sh(f"rm {LOG}")
+    until(lambda: proxy.state() == "started", "the file is opened")
+    client.get("/again")
+    assert "/again" in lines(LOG, 1)[0]
+
+
+@http1_only
+def test_a_late_record_stays_out_of_the_next_log(daemon, proxy, client, origin):
+    def reload(line):
+        proxy.rewrite(path, f"server {HOST}:9000; {line}")
+        proxy.set("state", "start")
+
+    path = proxy.write(f"server {HOST}:9000; access_log {LOG};")
+    proxy.load_file(path)
+    stream, exchange = client.send("GET", "/late"), origin.next()
+    reload("")
+    until(lambda: not daemon.workers(), "the writer has gone")
+    exchange.respond()
+    assert stream.response().status == 200
+    origin.serve(ok)
+    reload(f"access_log {LOG}.new;")
+    client.get("/new")
+    assert "/new" in lines(f"{LOG}.new", 1)[0]
+    assert proxy.perfstat()["Access log lines dropped"] == 1
+
+
 def test_goaccess_reads_what_clients_wrote(daemon, dial, origin, tmp_path):
     origin.serve(ok)
     agents = [

@@ -2,7 +2,7 @@
 #include "fw/slab.h"
 
 unsigned long tfw_mem_limit __read_mostly = SZ_256M;
-bool tfw_slab_recycle __read_mostly;
+int tfw_slab_recycle;
 atomic_long_t tfw_mem_used ____cacheline_aligned;
 
 static struct tfw_slab *all_slabs[TFW_MAX_SLABS];
@@ -85,6 +85,15 @@ static void keep_apart(void *object)
 {
 }
 
+void tfw_slabs_set_quotas(void)
+{
+	bool on = READ_ONCE(tfw_slab_recycle);
+	unsigned int i;
+
+	for (i = 0; i < nr_slabs; i++)
+		WRITE_ONCE(all_slabs[i]->quota, on ? all_slabs[i]->full_quota : 0);
+}
+
 int tfw_slabs_create(struct tfw_slab *const *slabs)
 {
 	for (; *slabs; slabs++) {
@@ -96,11 +105,10 @@ int tfw_slabs_create(struct tfw_slab *const *slabs)
 						keep_apart);
 		if (!slab->cache)
 			return -ENOMEM;
-		if (!tfw_slab_recycle)
-			slab->quota = 0;
 		slab->index = nr_slabs;
 		all_slabs[nr_slabs++] = slab;
 	}
+	tfw_slabs_set_quotas();
 	return 0;
 }
 

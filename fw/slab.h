@@ -75,15 +75,18 @@ struct tfw_slab {
 	const char *name;
 	unsigned int size;
 	unsigned int quota;		/* objects on each core's list */
+	unsigned int full_quota;	/* while the lists are in use */
 	unsigned int index;
 	struct kmem_cache *cache;
 };
 
 #define TFW_SLAB(slab_name, type, nr) \
-	{ .name = "tempesta_" slab_name, .size = sizeof(type), .quota = nr }
+	{ .name = "tempesta_" slab_name, .size = sizeof(type), .full_quota = nr }
 
 /* Off under a sanitizer, from which the lists would hide stale pointers. */
-extern bool tfw_slab_recycle;
+extern int tfw_slab_recycle;
+/* Follows a change of that. Any context. Lists that are off drain as they are used. */
+void tfw_slabs_set_quotas(void);
 
 /* Takes an array that ends in NULL. Returns 0 or -ENOMEM. */
 int tfw_slabs_create(struct tfw_slab *const *slabs);
@@ -110,7 +113,7 @@ static inline void tfw_slab_free(const struct tfw_slab *slab, void *object)
 {
 	struct tfw_free_list *list = &tfw_core()->free[slab->index];
 
-	if (unlikely(list->nr >= slab->quota)) {
+	if (unlikely(list->nr >= READ_ONCE(slab->quota))) {
 		tfw_slab_release(slab, object);
 		return;
 	}

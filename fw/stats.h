@@ -50,7 +50,10 @@
 	X(BYTES_REFERENCED, "Bytes sent by reference")			\
 	X(BYTES_COPIED, "Bytes sent by copy")				\
 	X(BYTES_BUFFERED, "Bytes copied into buffers")			\
-	X(LOG_DROPPED, "Access log lines dropped")
+	X(LOG_DROPPED, "Access log lines dropped")			\
+	X(CLIENT_LOCAL, "Client connections on their packets' CPU")	\
+	X(CLIENT_REMOTE, "Client connections on another CPU")		\
+	X(POLLS_HIT, "Busy polls that found work")
 
 enum tfw_stat {
 #define X(id, label) TFW_STAT_##id,

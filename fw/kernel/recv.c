@@ -2,6 +2,7 @@
 /* From a socket's skbs to a connection's input, by page reference. */
 #include <net/tcp.h>
 
+#include "fw/kernel/busy_poll.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/ktls.h"
 
@@ -25,7 +26,7 @@ static int take(struct span *span, struct page *page, const char *data, u32 len)
 	len = min(len - span->skip, span->len);
 	span->skip = 0;
 	span->len -= len;
-	if (likely(page && !tfw_mem_tight()))
+	if (likely(page && READ_ONCE(tfw_zero_copy) && !tfw_mem_tight()))
 		return tfw_buf_add_page(span->in, compound_head(page), data, len);
 	tfw_stat_add(BYTES_BUFFERED, len);
 	return tfw_buf_add_copy(span->in, data, len);
@@ -83,6 +84,7 @@ void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
 	read_descriptor_t desc = { .arg.data = conn, .count = budget };
 	struct sock *sk = tfw_socket(conn)->sk;
 
+	tfw_busy_poll_follow(sk);
 	if (conn->peer.encrypted) {
 		tfw_ktls_recv(conn, budget);
 		return;

@@ -65,7 +65,8 @@ static bool worth_referencing(const struct tfw_sock *sock,
 {
 	const struct tcp_sock *tp = tcp_sk(sock->socket->sk);
 
-	if (batch->len < TFW_REFERENCE_MIN || batch->len < batch->nr * MIN_AVERAGE)
+	if (batch->len < TFW_REFERENCE_MIN || batch->len < batch->nr * MIN_AVERAGE ||
+	    !READ_ONCE(tfw_zero_copy))
 		return false;
 	return batch->weight / MAX_SPARSENESS <= batch->len ||
 	       (!tfw_transport_unsent(&sock->conn) &&

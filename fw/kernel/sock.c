@@ -14,6 +14,7 @@
 #define SOCKET_COST	(sizeof(struct tcp_sock) + sizeof(struct socket_alloc))
 
 struct tfw_slab tfw_sock_slab = TFW_SLAB("sock", struct tfw_sock, 256);
+int tfw_zero_copy __read_mostly = 1;
 
 int tfw_sockaddr(union tfw_sockaddr *sa, const struct tfw_addr *addr)
 {
@@ -294,8 +295,19 @@ void tfw_transport_shutdown(struct tfw_conn *conn)
 	kernel_sock_shutdown(tfw_socket(conn), SHUT_WR);
 }
 
+/* By the last packet. With RPS that is the CPU that it was steered to. */
+static void count_locality(const struct sock *sk)
+{
+	if (READ_ONCE(sk->sk_incoming_cpu) == raw_smp_processor_id())
+		tfw_stat_inc(CLIENT_LOCAL);
+	else
+		tfw_stat_inc(CLIENT_REMOTE);
+}
+
 void tfw_transport_close(struct tfw_conn *conn, bool reset)
 {
+	if (!(conn->flags & TFW_CONN_ORIGIN) && likely(tfw_socket(conn)))
+		count_locality(tfw_socket(conn)->sk);
 	tfw_transport_unwatch(conn);
 	tfw_task_cancel(&conn->task);
 	sock_free(tfw_sock(conn), reset);

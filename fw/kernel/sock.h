@@ -31,6 +31,8 @@ union tfw_sockaddr {
 };
 
 extern struct tfw_slab tfw_sock_slab;
+/* Whether pages are taken from TCP and given to it, or only bytes. */
+extern int tfw_zero_copy;
 
 static inline struct tfw_sock *tfw_sock(const struct tfw_conn *conn)
 {

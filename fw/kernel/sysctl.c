@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* net.tempesta */
+#include "fw/kernel/busy_poll.h"
 #include "fw/kernel/compat.h"
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
+#include "fw/kernel/sock.h"
 #include "fw/kernel/worker.h"
 #include "lib/log.h"
 
-static int max_batch = 4096, max_log_level = TFW_LOG_TRAFFIC;
+static int max_batch = 4096, max_busy_poll = 10000, max_log_level = TFW_LOG_TRAFFIC;
 static unsigned long min_memory = SZ_16M, max_memory = LONG_MAX / 2;
 static struct ctl_table_header *header;
 
@@ -50,11 +52,27 @@ static int memory_handler(TFW_CTL_TABLE *table, int write, void *buffer,
 	return err;
 }
 
-#define INT_SYSCTL(name, var, min, max) {				\
+static int free_lists_handler(TFW_CTL_TABLE *table, int write, void *buffer,
+			      size_t *len, loff_t *pos)
+{
+	static DEFINE_MUTEX(lock);
+	int err;
+
+	mutex_lock(&lock);
+	err = proc_dointvec_minmax(table, write, buffer, len, pos);
+	if (write && !err)
+		tfw_slabs_set_quotas();
+	mutex_unlock(&lock);
+	return err;
+}
+
+#define HANDLED_SYSCTL(name, var, min, max, handler) {			\
 	.procname = name, .data = &(var), .maxlen = sizeof(int),	\
-	.mode = 0644, .proc_handler = proc_dointvec_minmax,		\
+	.mode = 0644, .proc_handler = handler,				\
 	.extra1 = (min), .extra2 = (max),				\
 }
+
+#define INT_SYSCTL(name, var, min, max) HANDLED_SYSCTL(name, var, min, max, proc_dointvec_minmax)
 
 static struct ctl_table sysctls[] = {
 	{
@@ -72,6 +90,9 @@ static struct ctl_table sysctls[] = {
 		.extra2		= &max_memory,
 	},
 	INT_SYSCTL("simd", tfw_simd_enabled, SYSCTL_ZERO, &tfw_simd_available),
+	INT_SYSCTL("zero_copy", tfw_zero_copy, SYSCTL_ZERO, SYSCTL_ONE),
+	HANDLED_SYSCTL("free_lists", tfw_slab_recycle, SYSCTL_ZERO, SYSCTL_ONE, free_lists_handler),
+	INT_SYSCTL("busy_poll", tfw_busy_poll_us, SYSCTL_ZERO, &max_busy_poll),
 	INT_SYSCTL("batch", tfw_batch, SYSCTL_ONE, &max_batch),
 	INT_SYSCTL("log_level", tfw_log_level, SYSCTL_ZERO, &max_log_level),
 	{}

@@ -5,6 +5,7 @@
 #include <linux/smpboot.h>
 #include <linux/timer.h>
 
+#include "fw/kernel/busy_poll.h"
 #include "fw/kernel/worker.h"
 
 /* A kernel timer is the less exact, the further off it is. */
@@ -97,6 +98,8 @@ static void run_core(struct worker *w, unsigned int cpu)
 		delay = clamp(delay, 1LL, MAX_SLEEP_MS);
 		mod_timer(&w->timer, jiffies + msecs_to_jiffies(delay));
 	}
+	if (likely(cpu == core->id))
+		tfw_busy_poll(core);
 out:
 	mutex_unlock(&w->running);
 }

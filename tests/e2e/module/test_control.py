@@ -65,6 +65,9 @@ def test_sysctls_have_defaults_and_refuse_nonsense(proxy):
     bad = {
         "state": ["go", "startle", "1"],
         "simd": [2, -1],
+        "zero_copy": [2, -1],
+        "free_lists": [2, -1],
+        "busy_poll": [10001, -1],
         "batch": [0, -1],
         "memory_limit": [16 * MB - 1, 0, "lots"],
         "log_level": [4, -1],

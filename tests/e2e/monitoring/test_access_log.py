@@ -179,13 +179,14 @@ def test_a_link_is_not_followed_and_a_log_is_tried_again(daemon, proxy, client, 
 
 
 @http1_only
-def test_a_late_record_stays_out_of_the_next_log(daemon, proxy, client, origin):
+def test_a_late_record_stays_out_of_the_next_log(daemon, proxy, connect, origin):
     def reload(line):
         proxy.rewrite(path, f"server {HOST}:9000; {line}")
         proxy.set("state", "start")
 
     path = proxy.write(f"server {HOST}:9000; access_log {LOG};")
     proxy.load_file(path)
+    client = connect()
     stream, exchange = client.send("GET", "/late"), origin.next()
     reload("")
     until(lambda: not daemon.workers(), "the writer has gone")

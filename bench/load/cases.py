@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from clients import Client, H2load, Handshakes, JsonPost, Wrk
 from document import orders_page
 from filtered import FilteredModule
+from pool import Pool
 from secure import KernelTlsPeer, TlsModule, TlsPeer
 from servers import (
     Floor,
@@ -31,6 +32,8 @@ class Case:
     count: int
     # Whether every request must reach the origin; otherwise none may.
     proxied: bool = False
+    # Whether it leaves TIME_WAIT sockets, which later cases would pay for.
+    churns: bool = False
 
     def sized_for(self, server: Server) -> "Case":
         if server.count is None:
@@ -40,21 +43,33 @@ class Case:
         return replace(self, client=client, count=server.count)
 
 
+def without(technique: str, config: str) -> Module:
+    name = "module-no-" + technique.replace("_", "-")
+    return Module(config, name, (f"net.tempesta.{technique}=0",))
+
+
 FLOOR = (Floor(),)
 PROXIES = (Module("proxy"), Nginx("proxy"), Haproxy("proxy"), H2o("proxy"))
 NO_SPLICE = Haproxy("proxy", "copy", name="haproxy-copy")
-H2_PROXIES = (Module("proxy"), Nginx("proxy-h2"), Haproxy("proxy"), H2o("proxy"))
+NO_LISTS = without("free_lists", "proxy")
+COPYING = without("zero_copy", "proxy")
+H2_PROXIES = (PROXIES[0], Nginx("proxy-h2"), *PROXIES[2:])
 WAF = (Module("waf"), Module("proxy", name="module-waf-off"))
 
 FILES = {
     "/index.html": 612,
     "/catalog/shoes/trail": 612,
+    "/search/results.html": 612,
     "/bytes/16384": 1 << 14,
     "/bytes/1048576": 1 << 20,
 }
-OTHER_CACHES = (Varnish("hit"), Haproxy("hit"), H2oFiles("hit", FILES))
-CACHES = (Module("hit"), Nginx("hit"), *OTHER_CACHES)
-H2_CACHES = (Module("hit"), Nginx("hit-h2"), *OTHER_CACHES)
+MODULE = Module("hit")
+NGINX = Nginx("hit")
+HAPROXY_AND_H2O = (Haproxy("hit"), H2oFiles("hit", FILES))
+OTHER_CACHES = (Varnish("hit"), *HAPROXY_AND_H2O)
+CACHES = (MODULE, NGINX, *OTHER_CACHES)
+H2_CACHES = (MODULE, Nginx("hit-h2"), *OTHER_CACHES)
+NO_SIMD = without("simd", "hit")
 FULL_CACHE = FullModule("hit-large", objects=200_000)
 LOGGING = (LoggingModule("log"), LoggingModule("log-json"))
 METRICS = Module("metrics", name="module-metrics")
@@ -75,6 +90,8 @@ LARGE_TLS_CACHES = (
 
 BARE = Wrk()
 BROWSER = Wrk(request="browser.http")
+LONG = Wrk(request="long.http")
+LONG_FLOOR = Floor(f"request_len={len(LONG.wire())}")
 JSON = JsonPost(body=orders_page(), connections=8)
 CONNECT = replace(BARE, fields=("Connection: close",))
 MEGABYTE = H2load(options=("--h1",), connections=4, length=1 << 20)
@@ -83,26 +100,35 @@ BROWSER_STREAMS = replace(STREAMS, request="browser.http")
 TLS = H2load(options=("--h1",), connections=16, scheme="https")
 HANDSHAKES = Handshakes(connections=16)
 
+BARE_VARIANTS = (without("free_lists", "hit"), FULL_CACHE, *LOGGING, METRICS)
+
+LATENCY = Case("hit-bare", H2load(options=("--h1",)), CACHES, 3200)
+
 CASES = (
-    Case("hit-bare", BARE, (*CACHES, *FLOOR, FULL_CACHE, *LOGGING, METRICS), 8000),
-    Case("hit-browser", BROWSER, (*CACHES, *FLOOR, FILTERED, *LOGGING), 8000),
+    Case("hit-bare", BARE, (*CACHES, *FLOOR, *BARE_VARIANTS), 8000),
+    Case("hit-browser", BROWSER, (*CACHES, *FLOOR, NO_SIMD, FILTERED, *LOGGING), 8000),
+    Case(
+        "hit-long", LONG, (MODULE, NGINX, *HAPROXY_AND_H2O, LONG_FLOOR, NO_SIMD), 5000
+    ),
+    # hit-bare again, but by the client of hit-10k.
+    Case("hit-64", Pool(size=64), (MODULE, *FLOOR), 10_000),
+    Case("hit-10k", Pool(size=10_000), (MODULE, *FLOOR), 10_000),
     Case("refused", replace(BROWSER, status=403, length=0), (REFUSING,), 8000),
     Case("hit-16k", replace(BARE, length=1 << 14), CACHES, 3000),
-    Case("hit-1m", MEGABYTE, CACHES, 150),
+    Case("hit-1m", MEGABYTE, (*CACHES, without("zero_copy", "hit")), 150),
     Case("hit-h2", STREAMS, H2_CACHES, 8000),
     Case("hit-h2-16k", replace(STREAMS, length=1 << 14), H2_CACHES, 3000),
     Case("hit-h2-1m", replace(MEGABYTE, options=()), H2_CACHES, 150),
-    Case("proxy-bare", BARE, PROXIES, 3000, proxied=True),
+    Case("proxy-bare", BARE, (*PROXIES, NO_LISTS), 3000, proxied=True),
     Case("proxy-browser", BROWSER, PROXIES, 3000, proxied=True),
-    Case("proxy-1m", MEGABYTE, (*PROXIES, NO_SPLICE), 100, proxied=True),
+    Case("proxy-1m", MEGABYTE, (*PROXIES, NO_SPLICE, COPYING), 100, proxied=True),
     Case("proxy-h2", STREAMS, H2_PROXIES, 4000, proxied=True),
     Case("proxy-h2-browser", BROWSER_STREAMS, H2_PROXIES, 4000, proxied=True),
     Case("waf-browser", BROWSER, (*WAF, ModSecurity(100)), 3000, proxied=True),
     Case("waf-json", JSON, (*WAF, ModSecurity(2)), 1500, proxied=True),
     Case("hit-tls", TLS, TLS_CACHES, 8000),
     Case("hit-tls-1m", replace(MEGABYTE, scheme="https"), LARGE_TLS_CACHES, 60),
-    # Last, or later cases would pay for their TIME_WAIT sockets as they expire.
-    Case("tls-full", HANDSHAKES, TLS_CACHES, 300),
-    Case("tls-resumed", replace(HANDSHAKES, resume=True), TLS_CACHES, 300),
-    Case("hit-connect", CONNECT, (*CACHES, Floor("keepalive=0")), 2000),
+    Case("tls-full", HANDSHAKES, TLS_CACHES, 300, churns=True),
+    Case("tls-resumed", replace(HANDSHAKES, resume=True), TLS_CACHES, 300, churns=True),
+    Case("hit-connect", CONNECT, (*CACHES, Floor("keepalive=0")), 2000, churns=True),
 )

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -66,6 +67,13 @@ class Client(ABC):
         target = "/" if self.length == SMALL_BODY else f"/bytes/{self.length}"
         return [f"GET {target} HTTP/1.1", f"Host: {ADDRESS}", *self.fields]
 
+    def wire(self) -> bytes:
+        return "\r\n".join([*self.head(), "", ""]).encode()
+
+    def connected(self) -> AbstractContextManager[None]:
+        """Hold whatever lasts from one send() to the next."""
+        return nullcontext()
+
     @abstractmethod
     def send(self, count: int) -> float:
         """Send count requests and return the seconds that they took."""
@@ -80,7 +88,7 @@ class Wrk(Client):
 
     def send(self, count: int) -> float:
         with NamedTemporaryFile() as request:
-            request.write("\r\n".join([*self.head(), "", ""]).encode() + self.body)
+            request.write(self.wire() + self.body)
             request.flush()
             output = output_of(
                 "wrk",
@@ -140,6 +148,10 @@ class H2load(Client):
     """HTTP/2, or HTTP/1.1 with --h1. Keeps no body, so suits large ones."""
 
     def send(self, count: int) -> float:
+        return self.run(count)[0]
+
+    def run(self, count: int, *options: str) -> tuple[float, list[int]]:
+        """Return the seconds taken, and each response's microseconds in order."""
         line, *fields = self.head()
         output = output_of(
             "h2load",
@@ -153,15 +165,17 @@ class H2load(Client):
             f"--tls13-ciphers={SUITE}",
             f"--groups={GROUP}",
             *self.options,
+            *options,
             # Its summary counts only classes of status.
             "--log-file=/dev/stdout",
             f"{self.scheme}://{ADDRESS}{line.split()[1]}",
         )
-        good = len(re.findall(r"\d\t200\t\d", output))
+        times = [int(time) for time in re.findall(r"\d\t200\t(\d+)", output)]
+        good = len(times)
         done = re.search(r"finished in \S+ (\S+) req/s", output)
         if not done or good != count or f"({count * self.length}) data" not in output:
             summary = re.sub(r"\d+\t200\t\d+\n", "", output)
             raise BenchError(f"h2load wanted {count} good responses:\n{summary}")
         if self.scheme == "https" and f"Cipher: {SUITE}" not in output:
             raise BenchError(f"h2load did not get TLS 1.3 with {SUITE}")
-        return count / float(done[1])
+        return count / float(done[1]), times

@@ -97,7 +97,7 @@ def measure_here(plan: Plan, args: argparse.Namespace) -> list[Result]:
             bench = Bench(case.sized_for(server), upstream)
             metric = bench.rate if args.metric == "rate" else bench.instructions
             try:
-                with server.running():
+                with server.running(), case.client.connected():
                     bench.warm_up()
                     result.record(metric(args.runs))
                     if args.profile:

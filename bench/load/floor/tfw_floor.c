@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What the TCP stack costs a server that does no HTTP work at all: one kernel
- * thread discards whatever a connection has received and sends a fixed
- * response. Clients must not pipeline. There are no limits and no timeouts,
- * so this is for a benchmark guest only.
+ * thread discards whatever a connection has received and, once that is
+ * request_len bytes, sends a fixed response. Clients must not pipeline. There
+ * are no limits and no timeouts, so this is for a benchmark guest only.
  *
  * The thread owns every connection. Wake-ups, which come in any context, only
  * put one on the ready list.
@@ -22,11 +22,16 @@ struct tfw_floor_conn {
 	struct wait_queue_entry wait;
 	struct list_head ready_node;
 	struct list_head all_node;
+	unsigned int received;
 };
 
 static bool keepalive = true;
 module_param(keepalive, bool, 0444);
 MODULE_PARM_DESC(keepalive, "Keep a connection open after a response");
+
+static unsigned int request_len = 1;
+module_param(request_len, uint, 0444);
+MODULE_PARM_DESC(request_len, "Bytes to wait for, if a request spans packets");
 
 static char response[TFW_FLOOR_HEAD_MAX + TFW_FLOOR_BODY];
 static int response_len;
@@ -102,7 +107,7 @@ static void tfw_floor_accept(void)
 	/* A failed accept would allocate and free a socket for nothing. */
 	while (inet_csk_listen_poll(listener.sock->sk) &&
 	       !kernel_accept(listener.sock, &sock, O_NONBLOCK)) {
-		conn = kmalloc(sizeof(*conn), GFP_KERNEL);
+		conn = kzalloc(sizeof(*conn), GFP_KERNEL);
 		if (!conn) {
 			sock_release(sock);
 			continue;
@@ -139,8 +144,13 @@ static void tfw_floor_serve(struct tfw_floor_conn *conn)
 	done = len < 0 || (sk->sk_shutdown & RCV_SHUTDOWN);
 	release_sock(sk);
 
-	if (len > 0 && (!tfw_floor_respond(conn->sock) || !keepalive))
-		done = true;
+	if (len > 0)
+		conn->received += len;
+	if (conn->received >= request_len) {
+		conn->received = 0;
+		if (!tfw_floor_respond(conn->sock) || !keepalive)
+			done = true;
+	}
 	if (done)
 		tfw_floor_close(conn);
 }

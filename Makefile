@@ -7,6 +7,8 @@ PORT		?= 8080
 TLS_PORT	?= 8443
 FUZZ_SECONDS	?= 30
 GUESTS		?= $(if $(filter debug,$(KERNEL)),2,3)
+CASE		= hit-bare
+SERVER		= module
 PREFIX		?= /usr/local
 DKMS		?= $(if $(shell PATH=$$PATH:/usr/sbin:/sbin; command -v dkms),yes,no)
 PYTHON		:= $(shell scripts/cache root)/venv/bin/python
@@ -18,7 +20,7 @@ INSTALLER	= DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' DKMS='$(DKMS)' dist/install
 .PHONY: all module tempestad tempestactl run test test-unit test-manual test-self test-e2e \
 	conformance conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
 	install uninstall deb test-packages \
-	fuzz bench bench-micro bench-load bench-waf lint clean help
+	fuzz bench bench-micro bench-load bench-host bench-waf profile lint clean help
 
 all: module tempestad tempestactl ## Build the next three (the default)
 
@@ -143,6 +145,17 @@ bench-waf: ## Inspection's dearest inputs, and its score beside ModSecurity
 	$(MAKE) -j$$(nproc) -C tests/waf
 	$(PYTHON) bench/waf/cost.py
 	$(PYTHON) bench/waf/run.py $(WAF_ARGS)
+
+bench-host: ## Rate and latency on another machine, HOST=user@machine; asks first
+	@test "$(origin HOST)" = "command line" || { \
+		echo "Name the machine: make bench-host HOST=user@machine" >&2; exit 1; }
+	@scripts/deps bench python
+	$(PYTHON) bench/load/host.py '$(HOST)' $(BENCH_ARGS)
+
+profile: ## Top symbols and a flame graph of the load benchmark's CASE on SERVER
+	@scripts/deps vm bench waf python
+	$(PYTHON) bench/load/run.py --case '$(CASE)' --server '$(SERVER)' \
+		--runs 1 --profile --flame $(BENCH_ARGS)
 
 lint: ## Run every linter, or those named in CHECKS
 	@scripts/deps vm lint python

@@ -17,6 +17,7 @@ from servers import (
     ModSecurity,
     Module,
     Nginx,
+    ReducedModule,
     Server,
     Varnish,
 )
@@ -43,16 +44,11 @@ class Case:
         return replace(self, client=client, count=server.count)
 
 
-def without(technique: str, config: str) -> Module:
-    name = "module-no-" + technique.replace("_", "-")
-    return Module(config, name, (f"net.tempesta.{technique}=0",))
-
-
 FLOOR = (Floor(),)
 PROXIES = (Module("proxy"), Nginx("proxy"), Haproxy("proxy"), H2o("proxy"))
 NO_SPLICE = Haproxy("proxy", "copy", name="haproxy-copy")
-NO_LISTS = without("free_lists", "proxy")
-COPYING = without("zero_copy", "proxy")
+NO_LISTS = ReducedModule("free_lists", "proxy")
+COPYING = ReducedModule("zero_copy", "proxy")
 H2_PROXIES = (PROXIES[0], Nginx("proxy-h2"), *PROXIES[2:])
 WAF = (Module("waf"), Module("proxy", name="module-waf-off"))
 
@@ -69,7 +65,8 @@ HAPROXY_AND_H2O = (Haproxy("hit"), H2oFiles("hit", FILES))
 OTHER_CACHES = (Varnish("hit"), *HAPROXY_AND_H2O)
 CACHES = (MODULE, NGINX, *OTHER_CACHES)
 H2_CACHES = (MODULE, Nginx("hit-h2"), *OTHER_CACHES)
-NO_SIMD = without("simd", "hit")
+NO_SIMD = ReducedModule("simd", "hit")
+COPYING_CACHE = ReducedModule("zero_copy", "hit")
 FULL_CACHE = FullModule("hit-large", objects=200_000)
 LOGGING = (LoggingModule("log"), LoggingModule("log-json"))
 METRICS = Module("metrics", name="module-metrics")
@@ -100,9 +97,12 @@ BROWSER_STREAMS = replace(STREAMS, request="browser.http")
 TLS = H2load(options=("--h1",), connections=16, scheme="https")
 HANDSHAKES = Handshakes(connections=16)
 
-BARE_VARIANTS = (without("free_lists", "hit"), FULL_CACHE, *LOGGING, METRICS)
+BARE_VARIANTS = (ReducedModule("free_lists", "hit"), FULL_CACHE, *LOGGING, METRICS)
 
+# Its rate is a share of what nginx reaches in the case of the same name.
 LATENCY = Case("hit-bare", H2load(options=("--h1",)), CACHES, 3200)
+PARSER_SHARES = {("hit-long", "module"), ("hit-long", "nginx")}
+QUICK_RATES = ("hit-bare", "hit-h2", "proxy-bare")
 
 CASES = (
     Case("hit-bare", BARE, (*CACHES, *FLOOR, *BARE_VARIANTS), 8000),
@@ -115,7 +115,7 @@ CASES = (
     Case("hit-10k", Pool(size=10_000), (MODULE, *FLOOR), 10_000),
     Case("refused", replace(BROWSER, status=403, length=0), (REFUSING,), 8000),
     Case("hit-16k", replace(BARE, length=1 << 14), CACHES, 3000),
-    Case("hit-1m", MEGABYTE, (*CACHES, without("zero_copy", "hit")), 150),
+    Case("hit-1m", MEGABYTE, (*CACHES, COPYING_CACHE), 150),
     Case("hit-h2", STREAMS, H2_CACHES, 8000),
     Case("hit-h2-16k", replace(STREAMS, length=1 << 14), H2_CACHES, 3000),
     Case("hit-h2-1m", replace(MEGABYTE, options=()), H2_CACHES, 150),

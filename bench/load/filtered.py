@@ -34,6 +34,8 @@ def conditions() -> list[str]:
 class FilteredModule(Module):
     """`action` is that of the last rule."""
 
+    guest_only = True
+
     def __init__(self, action: str, name: str) -> None:
         super().__init__("hit", name)
         self.action = action

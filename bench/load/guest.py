@@ -1,5 +1,6 @@
-"""The guest that the servers run in."""
+"""Where the servers run: a guest, or the machine that host.py has prepared."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -8,9 +9,12 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-CONF = HERE / "conf"
-ADDRESS = "192.0.2.2"
-HOST_ADDRESS = "192.0.2.1"
+REMOTE: dict[str, str] = json.loads(os.environ.get("BENCH_REMOTE", "{}"))
+ADDRESS = REMOTE.get("address", "192.0.2.2")
+HOST_ADDRESS = REMOTE.get("here", "192.0.2.1")
+WORK = REMOTE.get("work", "/run")
+CONF = Path(REMOTE.get("conf", HERE / "conf"))
+SERVER_CONF = Path(WORK, "conf") if REMOTE else CONF
 SITE = "shop.example"
 TLS_PORT = 443
 TIMEOUT_S = 180
@@ -30,10 +34,21 @@ def quote(word: str | Path) -> str:
 
 
 def shell(script: str) -> str:
-    """Run a script as root in the guest, and return its output."""
-    result = execute(["/vm/bin/sh", "-ec", script], cwd="/run", timeout=TIMEOUT_S)
+    """Run a script as root beside the servers, and return its output."""
+    if REMOTE:
+        line = f"{REMOTE['prefix']} {quote(f'cd {WORK}; {script}')}"
+        result = subprocess.run(
+            [*shlex.split(REMOTE["ssh"]), line],
+            input="",
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_S,
+            check=False,
+        )
+    else:
+        result = execute(["/vm/bin/sh", "-ec", script], cwd=WORK, timeout=TIMEOUT_S)
     if result.returncode:
-        raise BenchError(f"in the guest: {script}\n{result.stdout}{result.stderr}")
+        raise BenchError(f"on {ADDRESS}: {script}\n{result.stdout}{result.stderr}")
     return result.stdout
 
 

@@ -9,14 +9,18 @@ difference in requests.
 
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from statistics import quantiles
 
 import guest
 from cases import Case
+from clients import H2load
 from origin import Origin
 
 # Time for the guest to finish closing connections before its clock is read.
 SETTLE_S = 0.15
+LATENCY_S = 3
 
 
 @dataclass(frozen=True)
@@ -45,37 +49,62 @@ class Run:
     # The host's scheduler decides how many packets arrive together, and so a busy
     # host does move the count of instructions. This shows by how much it batched.
     interrupts_per_request: float | None = None
+    # Of a fixed rate, the share that was reached.
+    pace: float | None = None
 
 
 class Bench:
     """A case, and whichever server is running in the guest."""
 
-    def __init__(self, case: Case, origin: Origin) -> None:
+    def __init__(self, case: Case, origin: Origin, generators: int = 1) -> None:
         self.case = case
+        self.count = case.count
+        self.generators = generators
         self.origin = origin
         self.short_count = max(case.count // 10, 2 * case.client.connections)
 
-    def warm_up(self) -> None:
-        self.case.client.send(2 * self.short_count)
+    def warm_up(self) -> float:
+        """Return a rough rate."""
+        return 2 * self.short_count / self.case.client.send(2 * self.short_count)
 
     def send(self, count: int) -> tuple[float, int]:
         """Return the seconds taken and the connections made to the origin."""
         before = self.origin.seen()
-        seconds = self.case.client.send(count)
+        with ThreadPoolExecutor(self.generators) as pool:
+            seconds = max(pool.map(self.case.client.send, [count] * self.generators))
         after = self.origin.seen()
         seen = after.requests - before.requests
-        expected = count if self.case.proxied else 0
+        expected = count * self.generators if self.case.proxied else 0
         if seen != expected:
             raise guest.BenchError(f"the origin saw {seen} requests, not {expected}")
         return seconds, after.connections - before.connections
 
     def rate(self, runs: int) -> list[Run]:
-        count = self.case.count
-        sent = (self.send(count) for _ in range(runs))
-        return [Run(count / seconds, connections) for seconds, connections in sent]
+        total = self.count * self.generators
+        sent = (self.send(self.count) for _ in range(runs))
+        return [Run(total / seconds, connections) for seconds, connections in sent]
+
+    def latency(self, runs: int, rate: float) -> list[Run]:
+        """The 99th percentile in microseconds, at `rate` requests a second."""
+        client = self.case.client
+        assert isinstance(client, H2load)
+        each = max(self.count, int(rate * LATENCY_S)) // client.connections
+        count = each * client.connections
+        # Connections that began together would send in bursts ever after.
+        pacing = (f"--rps={rate / client.connections}", "--rate=1", "--rate-period=1ms")
+        found = []
+        for _ in range(runs):
+            before = self.origin.seen()
+            seconds, times = client.run(count, *pacing)
+            if self.origin.seen().requests != before.requests:
+                raise guest.BenchError("a request reached the origin")
+            # The first tenth has the opening of the connections in it.
+            slow = quantiles(times[count // 10 :], n=100)[-1]
+            found.append(Run(slow, 0, pace=count / seconds / rate))
+        return found
 
     def instructions(self, runs: int) -> list[Run]:
-        count = self.case.count
+        count = self.count
         spent = []
         time.sleep(SETTLE_S)
         before = Clock.read()

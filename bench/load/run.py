@@ -1,31 +1,51 @@
 """Measure the module beside its peers and the floor, in a one-CPU guest.
 
-Boots a guest for each metric, and runs itself again beside that guest.
+Boots a guest to count instructions and another for rate and latency, and runs
+itself again beside each. Under host.py it measures that machine instead.
 """
 
 import argparse
-import json
 import os
 import pickle
 import subprocess
 import sys
-from dataclasses import asdict
+import time
 from fnmatch import fnmatchcase
+from itertools import groupby
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import NamedTuple
 
 import origin
 import report
+import saved
+import svg
 import symbols
-from cases import CASES, Case
-from guest import ROOT, BenchError, deliver_packets_at_once
+from cases import CASES, LATENCY, NGINX, PARSER_SHARES, QUICK_RATES, Case
+from guest import REMOTE, ROOT, BenchError, deliver_packets_at_once
 from measure import Bench
+from pool import Pool
 from report import Result
-from servers import Module, Server
+from servers import Module, ReducedModule, Server
+from targets import TARGETS
 
 OUTPUT = ROOT / "build" / "bench"
 
-Plan = list[tuple[Case, Server]]
+QUICK_RUN_S = 1.5
+REMOTE_RUN_S = 3
+
+
+class Job(NamedTuple):
+    metric: str
+    case: Case
+    server: Server
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.metric, self.case.name, self.server.name
+
+
+Plan = list[Job]
 
 
 def positive(text: str) -> int:
@@ -39,8 +59,25 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--case", action="append", metavar="GLOB", help="may be repeated")
     add("--server", action="append", metavar="GLOB", help="may be repeated")
-    add("--metric", choices=report.TITLES, help="default: both")
+    add("--metric", choices=report.TITLES, action="append", help="default: all")
     add("--runs", type=positive, default=3, metavar="N", help="default: 3")
+    add(
+        "--targets",
+        action="store_true",
+        help="only the cases that have a target, and techniques switched off",
+    )
+    add(
+        "--quick",
+        action="store_true",
+        help="one short run of a peer's instructions, and only the main rates",
+    )
+    add(
+        "--generators",
+        type=positive,
+        default=1,
+        metavar="N",
+        help="load generators at once, when measuring a rate (default: 1)",
+    )
     add("--kernel", choices=("6.1", "6.12"), default="6.12")
     add(
         "--profile",
@@ -50,14 +87,53 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="count instructions, and show the top N symbols (default: 40)",
     )
+    add("--flame", action="store_true", help="with --profile, draw a flame graph")
     add(
         "--steady",
         action="store_true",
         help="an interrupt for each packet: higher counts, which repeat better",
     )
+    add("--name", help="of the files written in build/bench (default: load)")
+    add(
+        "--from",
+        dest="saved",
+        type=Path,
+        action="append",
+        metavar="JSON",
+        help="measure nothing, and report saved results; a later file's win",
+    )
     add("--list", action="store_true", help="show the cases and their servers")
+    add("--counting", action="store_true", help=argparse.SUPPRESS)
     add("--results", type=Path, help=argparse.SUPPRESS)
     return parser
+
+
+def whole_plan() -> Plan:
+    pairs = [(case, server) for case in CASES for server in case.servers]
+    plan = [Job("instructions", *pair) for pair in pairs]
+    # A Pool is one Python thread, and so no measure of a server's top rate.
+    plan += [Job("rate", c, s) for c, s in pairs if not isinstance(c.client, Pool)]
+    plan += [Job("latency", LATENCY, server) for server in LATENCY.servers]
+    if REMOTE:
+        return [
+            j for j in plan if j.metric != "instructions" and not j.server.guest_only
+        ]
+    return plan
+
+
+def for_targets(plan: Plan) -> Plan:
+    aimed = {(t.metric, case) for t in TARGETS for case in (t.case, t.base)}
+    switched = {job.case.name for job in plan if isinstance(job.server, ReducedModule)}
+
+    def is_wanted(job: Job) -> bool:
+        metric, case, server = job.key
+        counted = metric == "instructions" and case in switched
+        if counted and (server == "module" or isinstance(job.server, ReducedModule)):
+            return True
+        plain = server == "module" or not isinstance(job.server, Module)
+        return plain and (metric, case) in aimed
+
+    return list(filter(is_wanted, plan))
 
 
 def make_plan(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Plan:
@@ -69,96 +145,212 @@ def make_plan(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Plan
             chosen |= found
         return chosen
 
-    cases = choose("case", {case.name for case in CASES}, args.case)
-    plan = [(c, server) for c in CASES if c.name in cases for server in c.servers]
-    servers = choose("server", {server.name for _, server in plan}, args.server)
-    return [(case, server) for case, server in plan if server.name in servers]
+    plan = [j for j in whole_plan() if j.metric in (args.metric or report.TITLES)]
+    if args.targets:
+        plan = for_targets(plan)
+    cases = choose("case", {job.case.name for job in plan}, args.case)
+    plan = [job for job in plan if job.case.name in cases]
+    servers = choose("server", {job.server.name for job in plan}, args.server)
+    plan = [job for job in plan if job.server.name in servers]
+    if args.quick:
+        plan = [
+            job
+            for job in plan
+            if job.metric != "rate"
+            or (job.case.name in QUICK_RATES and job.server.name in report.COLUMNS)
+        ]
+    pacer = Job("rate", next(c for c in CASES if c.name == LATENCY.name), NGINX)
+    if any(job.metric == "latency" for job in plan) and pacer not in plan:
+        plan.insert(0, pacer)
+    return plan
 
 
-def show_profile(bench: Bench, result: Result, top: int) -> None:
-    stem = f"profile-{result.case}-{result.server}"
-    samples = symbols.sample(
-        lambda: bench.send(3 * bench.case.count), OUTPUT / f"{stem}.data"
-    )
+def in_running_order(plan: Plan) -> Plan:
+    """Start a server once for all its counts. Timings stay beside their rivals',
+    since the host's load drifts, and cases that leave TIME_WAIT sockets go last."""
+    servers = [job.server for job in plan]
+
+    def place(job: Job) -> tuple[bool, int]:
+        shares = job.metric == "instructions" and not job.case.churns
+        return job.case.churns, servers.index(job.server) if shares else 0
+
+    return sorted(plan, key=place)
+
+
+def profile(bench: Bench, result: Result, args: argparse.Namespace) -> None:
+    def work() -> None:
+        bench.send((3 if args.profile else 1) * bench.case.count)
+
+    stem = OUTPUT / f"profile-{result.case}-{result.server}"
+    samples = symbols.sample(work, stem.with_suffix(".data"))
     instructions = result.median or 0
     whole = symbols.describe(samples, instructions, len(samples))
-    (OUTPUT / f"{stem}.txt").write_text(whole + "\n")
-    print(f"\n{result.case}, {result.server}")
-    print(symbols.describe(samples, instructions, top), end="\n\n", flush=True)
+    stem.with_suffix(".txt").write_text(whole + "\n")
+    if (result.case, result.server) in PARSER_SHARES:
+        result.parser_share = symbols.parser_share(samples, args.kernel)
+    title = f"{result.case}, {result.server}"
+    if args.profile:
+        print(f"\n{title}\n{symbols.describe(samples, instructions, args.profile)}\n")
+    if args.flame:
+        stacks = symbols.record(work, stem.with_suffix(".stacks"), stacks=True)
+        stem.with_suffix(".svg").write_text(svg.flame_graph(title, stacks))
+        print(f"The flame graph is {stem}.svg")
+
+
+class Session:
+    """Measurements of one guest, or of the remote machine."""
+
+    def __init__(self, args: argparse.Namespace, upstream: origin.Origin) -> None:
+        self.args = args
+        self.upstream = upstream
+        self.results: dict[tuple[str, str, str], Result] = {}
+
+    def measure(self, job: Job, result: Result) -> None:
+        args = self.args
+        generators = args.generators if job.metric == "rate" else 1
+        bench = Bench(job.case.sized_for(job.server), self.upstream, generators)
+        rough_rate = bench.warm_up()
+        if job.metric == "latency":
+            top = self.results["rate", LATENCY.name, NGINX.name].median
+            if not top:
+                raise BenchError("nginx's rate is not known")
+            result.record(bench.latency(args.runs, top / 2))
+        elif job.metric == "rate":
+            if REMOTE:
+                seconds, _ = bench.send(bench.count)
+                bench.count = int(bench.count * max(REMOTE_RUN_S / seconds, 1))
+            result.record(bench.rate(args.runs))
+        else:
+            runs = args.runs
+            if args.quick and result.server not in ("module", "floor"):
+                runs = 1
+                if result.is_peer:
+                    short = max(int(rough_rate * QUICK_RUN_S), bench.count // 4)
+                    bench.count = min(bench.count, short)
+            result.record(bench.instructions(runs))
+            if args.profile or (result.case, result.server) in PARSER_SHARES:
+                profile(bench, result, args)
+
+    def serve(self, server: Server, jobs: Plan) -> None:
+        self.results |= {job.key: Result(*job.key) for job in jobs}
+        started = time.monotonic()
+        try:
+            with server.running():
+                for job in jobs:
+                    result = self.results[job.key]
+                    try:
+                        with job.case.client.connected():
+                            self.measure(job, result)
+                    except BenchError as error:
+                        result.error = str(error)
+                    seconds = time.monotonic() - started
+                    started += seconds
+                    outcome = f"{result.error or result.cell()} [{seconds:.0f} s]"
+                    print(f"{', '.join(job.key)}: {outcome}", flush=True)
+        except BenchError as error:
+            print(f"{server.name}: {error}", flush=True)
+            self.results |= {j.key: Result(*j.key, error=str(error)) for j in jobs}
 
 
 def measure_here(plan: Plan, args: argparse.Namespace) -> list[Result]:
-    results = []
     if args.steady:
         deliver_packets_at_once()
     with origin.serve({case.client.length for case in CASES}) as upstream:
-        for case, server in plan:
-            result = Result(args.metric, case.name, server.name)
-            bench = Bench(case.sized_for(server), upstream)
-            metric = bench.rate if args.metric == "rate" else bench.instructions
-            try:
-                with server.running(), case.client.connected():
-                    bench.warm_up()
-                    result.record(metric(args.runs))
-                    if args.profile:
-                        show_profile(bench, result, args.profile)
-            except BenchError as error:
-                result.error = str(error)
-            outcome = result.error or result.cell()
-            print(f"{args.metric}, {case.name}, {server.name}:", outcome, flush=True)
-            results.append(result)
-    return results
+        session = Session(args, upstream)
+        for server, jobs in groupby(in_running_order(plan), lambda job: job.server):
+            session.serve(server, list(jobs))
+    return [session.results[job.key] for job in plan]
 
 
-def measure_in_guest(plan: Plan, metric: str, kernel: str) -> list[Result]:
+def part_of(plan: Plan, *, counting: bool) -> Plan:
+    return [job for job in plan if (job.metric == "instructions") == counting]
+
+
+def measure_in_guest(plan: Plan, kernel: str, *, counting: bool) -> list[Result]:
+    if not (plan := part_of(plan, counting=counting)):
+        return []
     environment = dict(os.environ)
-    if not any(isinstance(server, Module) for _, server in plan):
+    if not any(isinstance(job.server, Module) for job in plan):
         environment["VM_NO_MODULE"] = "1"
     with NamedTemporaryFile() as results:
         command = [str(ROOT / "scripts/vm"), "run", f"--kernel={kernel}", "--cpus=1"]
-        command += ["--icount"] if metric == "instructions" else []
+        command += ["--icount"] if counting else []
         command += ["--", sys.executable, __file__, *sys.argv[1:]]
-        command += [f"--metric={metric}", f"--results={results.name}"]
+        command += ["--counting"] if counting else []
+        command += [f"--results={results.name}"]
         if status := subprocess.call(command, env=environment):
             sys.exit(status)
         return list(pickle.load(results))
 
 
-def main() -> int:
-    parser = make_parser()
-    args = parser.parse_args()
-    plan = make_plan(parser, args)
-    if args.list:
-        for case in dict.fromkeys(case for case, _ in plan):
-            print(f"{case.name}:", *(s.name for c, s in plan if c is case))
-        return 0
-    if args.results:
-        args.results.write_bytes(pickle.dumps(measure_here(plan, args)))
-        return 0
-    if args.profile or args.steady:
-        if args.metric == "rate":
-            parser.error("--profile and --steady go with --metric instructions")
-        args.metric = "instructions"
-
-    if status := subprocess.call([ROOT / "scripts/deps", "bench", "waf"]):
-        return status
-    OUTPUT.mkdir(parents=True, exist_ok=True)
-    results = []
-    for metric in [args.metric] if args.metric else report.TITLES:
-        results += measure_in_guest(plan, metric, args.kernel)
-    report.add_ratios(results)
-
+def guest_setting(args: argparse.Namespace) -> str:
     setting = (
         f"Linux {args.kernel} in a QEMU guest with one CPU. The host had "
         f"{os.cpu_count()} CPUs and a load average of {os.getloadavg()[1]:.1f}."
     )
     if args.steady:
         setting += " Packets were delivered one by one (--steady)."
-    text = report.markdown(results, setting)
-    (OUTPUT / "load.md").write_text(text)
-    data = {"setting": setting, "results": [asdict(result) for result in results]}
-    (OUTPUT / "load.json").write_text(json.dumps(data, indent=2) + "\n")
+    if args.quick:
+        setting += " Peers' and variants' instructions are from one run (--quick)."
+    return setting
+
+
+def write_report(results: list[Result], setting: str, name: str) -> None:
+    report.add_ratios(results)
+    whole = {job.key for job in whole_plan()}
+    measured = {(result.metric, result.case) for result in results}
+    targets = [t.row(results, whole) for t in TARGETS if (t.metric, t.case) in measured]
+    text = report.markdown(results, targets, setting)
+    (OUTPUT / f"{name}.md").write_text(text)
+    saved.write(OUTPUT / f"{name}.json", results, setting)
+    charted = [t.case for t in TARGETS if t.metric == "instructions"]
+    if any(("instructions", case) in measured for case in charted):
+        (OUTPUT / f"{name}.svg").write_text(report.chart(results, charted))
     print("\n" + text, end="")
+
+
+def main() -> int:
+    parser = make_parser()
+    args = parser.parse_args()
+    if args.flame and not args.profile:
+        parser.error("--flame goes with --profile")
+    if args.profile or args.steady:
+        if REMOTE or set(args.metric or []) - {"instructions"}:
+            parser.error("--profile and --steady go with --metric instructions")
+        args.metric = ["instructions"]
+    if not (plan := make_plan(parser, args)):
+        parser.error("--quick leaves out all that was asked for")
+    if args.list:
+        for case in dict.fromkeys(job.case.name for job in plan):
+            names = (job.server.name for job in plan if job.case.name == case)
+            print(f"{case}:", *dict.fromkeys(names))
+        return 0
+    if args.results:
+        part = part_of(plan, counting=args.counting)
+        args.results.write_bytes(pickle.dumps(measure_here(part, args)))
+        return 0
+
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    if args.saved:
+        try:
+            results, setting = saved.read(args.saved)
+        except BenchError as error:
+            parser.error(str(error))
+        name = args.name or "report"
+    elif REMOTE:
+        results, setting = measure_here(plan, args), REMOTE["setting"]
+        name = args.name or "host"
+    else:
+        if status := subprocess.call([ROOT / "scripts/deps", "bench", "waf"]):
+            return status
+        name = args.name or ("profile" if args.profile else "load")
+        results = measure_in_guest(plan, args.kernel, counting=True)
+        if results:
+            # The counts outlive a failure of the second guest.
+            saved.write(OUTPUT / f"{name}.json", results, guest_setting(args))
+        results += measure_in_guest(plan, args.kernel, counting=False)
+        setting = guest_setting(args)
+    write_report(results, setting, name)
     return int(any(result.error for result in results))
 
 

@@ -9,7 +9,17 @@ from functools import cache
 from pathlib import Path
 
 from clients import fetch_each
-from guest import ADDRESS, CONF, HERE, TIMEOUT_S, BenchError, build_module, quote, shell
+from guest import (
+    ADDRESS,
+    HERE,
+    SERVER_CONF,
+    TIMEOUT_S,
+    WORK,
+    BenchError,
+    build_module,
+    quote,
+    shell,
+)
 
 # Or glibc hands large buffers back to the kernel after every request.
 MALLOC = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
@@ -22,13 +32,17 @@ class Server(ABC):
     kind: str
     # Requests in one run, for a server too slow for the case's own count.
     count: int | None = None
+    # Whether it needs this machine's files, or is unfit for a real network.
+    guest_only = False
 
     def __init__(self, *settings: str, name: str | None = None) -> None:
         self.settings = settings
         self.name = name or self.kind
 
     def files(self) -> list[str]:
-        return [quote(CONF / self.kind / f"{name}.conf") for name in self.settings]
+        return [
+            quote(SERVER_CONF / self.kind / f"{name}.conf") for name in self.settings
+        ]
 
     @abstractmethod
     def running(self) -> AbstractContextManager[None]:
@@ -61,13 +75,21 @@ class Module(Server):
             yield
 
 
+class ReducedModule(Module):
+    """The module with one technique switched off, by the sysctl of that name."""
+
+    def __init__(self, technique: str, config: str) -> None:
+        name = "module-no-" + technique.replace("_", "-")
+        super().__init__(config, name, (f"net.tempesta.{technique}=0",))
+
+
 @contextmanager
 def daemon() -> Iterator[None]:
     shell(
-        f"{MALLOC} tempestad --background --pidfile /run/tempestad.pid >daemon.log 2>&1"
-        " || { cat daemon.log; false; }"
+        f"{MALLOC} tempestad --background --pidfile {WORK}/tempestad.pid"
+        " >daemon.log 2>&1 || { cat daemon.log; false; }"
     )
-    pid = int(shell("cat /run/tempestad.pid"))
+    pid = int(shell("cat tempestad.pid"))
     try:
         yield
     finally:
@@ -120,6 +142,7 @@ class Floor(Server):
     """Its settings are module parameters."""
 
     kind = "floor"
+    guest_only = True
 
     def running(self) -> AbstractContextManager[None]:
         return loaded("tfw_floor", " ".join([quote(floor_module()), *self.settings]))
@@ -142,7 +165,7 @@ def await_port(port: int, *, listening: bool) -> None:
 
 
 class Peer(Server):
-    """A program that stays in the foreground, with /run/peer to write in."""
+    """A program that stays in the foreground, with peer/ to write in."""
 
     port = 80
 
@@ -154,7 +177,7 @@ class Peer(Server):
     def running(self) -> Iterator[None]:
         # Each script leads a process group, which the peer's workers join.
         group = shell(
-            "rm -rf peer; mkdir peer; cd peer; echo $$\n"
+            "rm -rf peer; mkdir peer; cd peer; echo $$ | tee group\n"
             f"{MALLOC} {self.command()} >log 2>&1 &\n"
             "echo $! >pid"
         )
@@ -162,7 +185,7 @@ class Peer(Server):
             await_port(self.port, listening=True)
             yield
         finally:
-            shell(f"kill -KILL -{int(group)} || true")
+            shell(f"kill -KILL -{int(group)} || true; rm peer/group")
             await_port(self.port, listening=False)
 
 
@@ -176,6 +199,8 @@ class Nginx(Peer):
 class ModSecurity(Nginx):
     """nginx with ModSecurity and the Core Rule Set."""
 
+    guest_only = True
+
     def __init__(self, count: int) -> None:
         super().__init__("modsecurity", name="modsecurity")
         self.count = count
@@ -185,7 +210,7 @@ class Haproxy(Peer):
     kind = "haproxy"
 
     def command(self) -> str:
-        openssl = quote(CONF / self.kind / "openssl.cnf")
+        openssl = quote(SERVER_CONF / self.kind / "openssl.cnf")
         return f"OPENSSL_CONF={openssl} haproxy -db -- {' '.join(self.files())}"
 
 
@@ -216,7 +241,7 @@ class Varnish(Peer):
 
     def command(self) -> str:
         return (
-            f"TMPDIR=/run/peer varnishd -F -j none -n /run/peer/work -a :80 -T none"
-            f" -f {self.files()[0]} -s malloc,64m -p feature=+http2 -p thread_pools=1"
-            " -p thread_pool_min=400 -p cli_timeout=600"
+            f"TMPDIR={WORK}/peer varnishd -F -j none -n {WORK}/peer/work -a :80"
+            f" -T none -f {self.files()[0]} -s malloc,64m -p feature=+http2"
+            " -p thread_pools=1 -p thread_pool_min=400 -p cli_timeout=600"
         )

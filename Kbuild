@@ -38,6 +38,10 @@ ccflags-y += $(call tfw-probe,SYSCTL_CONST,linux/sysctl.h,proc_handler.const)
 tfw-vector := $(filter fw/str_simd.o %_avx2.o,$(tempesta-y) $(selftest-objs))
 tfw-vector-flags := -mavx2 -mbmi -mbmi2 \
 	-isystem $(shell $(CC) -print-file-name=include)
+# Skylake and its kin decode a jump anew each time if it touches a 32-byte
+# boundary. The padding is NOPs, which leave the kernel's patch sites as they are.
+tfw-align-jumps := -Wa,-malign-branch-boundary=32,-malign-branch-prefix-size=0
+tfw-vector-flags += $(call cc-option,$(tfw-align-jumps))
 tfw-scalar-flags := -mno-sse -mno-mmx -mno-sse2 -mno-avx -msoft-float \
 	-mno-80387 -mno-fp-ret-in-387
 $(foreach o,$(tfw-vector),$(eval CFLAGS_$(o) += $(tfw-vector-flags)))

@@ -17,18 +17,55 @@ struct window {
 	size_t skew;
 };
 
-static __always_inline size_t span(const struct tfw_alphabet *alphabet,
-				   struct window w)
-{
-	u64 bits = tfw_inside_bits(alphabet, w.bytes);
+/* What the shortcut keeps in registers from line to line. */
+struct shortcut {
+	__m256i token, value;	/* the ASCII halves of those alphabets */
+	const char *line;
+	struct tfw_field *field, *full;
+};
 
-	return tfw_run(bits >> w.skew);
+static __always_inline __m256i ascii_half(const struct tfw_alphabet *alphabet)
+{
+	return tfw_load16_twice(alphabet->outside[0]);
+}
+
+/*
+ * A bit for each byte of the line that is not in @half. Leaving all but ASCII
+ * to the states saves a third of the work of tfw_outside().
+ */
+static __always_inline u32 stops(__m256i half, struct window w)
+{
+	__m256i nibbles = _mm256_srli_epi16(w.bytes, 4) & TFW_CONSTANT(low_nibble);
+	__m256i column = _mm256_shuffle_epi8(TFW_CONSTANT(ascii_columns), nibbles);
+	__m256i inside = _mm256_andnot_si256(_mm256_shuffle_epi8(half, w.bytes), column);
+
+	return tfw_equal_bits(inside, _mm256_setzero_si256()) >> w.skew;
+}
+
+/* The place of the first of @bits that is set, or 64. */
+static __always_inline size_t first(u32 bits)
+{
+	return _tzcnt_u64(bits);
+}
+
+/* The first byte from @p on that is not in @half, or NULL if no pair starts there. */
+static __always_inline const char *skip(__m256i half, const char *p, const char *end)
+{
+	const char *last = end - TFW_VECTOR - 1;
+	u32 bits;
+
+	for (; likely(p < last); p += TFW_VECTOR) {
+		bits = stops(half, (struct window){ tfw_load32(p), 0 });
+		if (bits)
+			return p + first(bits);
+	}
+	bits = stops(half, (struct window){ tfw_load32(last), p - last });
+	return bits ? p + first(bits) : NULL;
 }
 
 /* tfw_field_id() for a token and a colon, in which one bit tells the case. */
-static __always_inline unsigned int identify(const struct tfw_syntax *syntax,
-					     struct window w, const char *name,
-					     size_t len)
+static __always_inline size_t identify(const struct tfw_syntax *syntax, struct window w,
+				       const char *name, size_t len)
 {
 	u64 ids = tfw_field_candidates(syntax, name, len);
 
@@ -60,7 +97,7 @@ static __always_inline bool apply_usual(struct tfw_msg *msg, struct tfw_field *f
 					struct window w)
 {
 	struct tfw_str value = tfw_field_value(f);
-	size_t len;
+	const char *stop;
 
 	if (f->id == TFW_FIELD_CONNECTION &&
 	    tfw_str_ieq(value, TFW_STR("keep-alive"))) {
@@ -70,48 +107,56 @@ static __always_inline bool apply_usual(struct tfw_msg *msg, struct tfw_field *f
 	}
 	if (f->id != TFW_FIELD_HOST || msg->status || msg->present & TFW_HAS(HOST))
 		return false;
-	w.skew += strlen("Host: ");
-	len = span(&syntax->host, w);
-	if (!len || !tfw_uri_ends_authority(value.data + len, value.data + value.len))
+	stop = f->name + first(stops(ascii_half(&syntax->host), w) &
+			       U32_MAX << strlen("Host: "));
+	if (stop == value.data || stop > f->name + TFW_VECTOR ||
+	    !tfw_uri_ends_authority(stop, value.data + value.len))
 		return false;
 	msg->authority = value;
 	return true;
 }
 
 /*
- * Takes the line at @line into @f if it is plain: a short name, a colon, one
- * space, a value in the generic alphabet with no blanks around it, and CR LF.
+ * Takes the next line if it is plain: a short name, a colon, one space,
+ * an ASCII value in the generic alphabet with no blanks around it, and CR LF.
  * Both alphabets are run over the same vector, so that finding the next line
- * waits for one scan only. Returns the next line, or NULL to leave this one to
- * the states, which make every refusal.
+ * waits for one scan only. Any other line is left to the states, which make
+ * every refusal.
  */
-static __always_inline const char *
+static __always_inline bool
 take_plain_field(struct tfw_parser *parser, struct tfw_msg *msg,
-		 const struct tfw_syntax *syntax, struct tfw_field *f,
-		 const char *line, const char *end, bool near_end)
+		 const struct tfw_syntax *syntax, struct shortcut *s,
+		 const char *end, bool near_end)
 {
-	const char *from = near_end ? end - TFW_VECTOR : line;
+	const char *line = s->line, *from = near_end ? end - TFW_VECTOR : line;
 	struct window w = { tfw_load32(from), line - from };
-	size_t name_len = span(&syntax->token, w);
-	size_t len = span(&syntax->value, w);
-	const char *value = line + name_len + 2, *stop = line + len;
-	unsigned int id;
+	u32 name_stops = stops(s->token, w), value_stops = stops(s->value, w);
+	size_t name_len = first(name_stops);
+	const char *value = line + name_len + 2, *stop = line + first(value_stops);
+	struct tfw_field *f = s->field;
+	size_t id;
 
-	if (unlikely(!name_len || (near_end && (value > end || end - stop < 2)) ||
-		     !is_pair(value - 2, ": ")))
-		return NULL;
+	if (unlikely(f >= s->full))
+		return false;
+	if (unlikely(!name_len || name_len > TFW_VECTOR))
+		return false;
+	/* If nothing in the window stops the value, @stop lies beyond @end. */
+	if (near_end && unlikely(stop > end - 2 || value > stop))
+		return false;
+	if (unlikely(!is_pair(value - 2, ": ")))
+		return false;
 	id = identify(syntax, w, line, name_len);
 	if (unlikely(syntax->own_values & BIT_ULL(id)))
-		return NULL;
+		return false;
 
-	if (!near_end && len == TFW_VECTOR) {
-		stop = tfw_skip_avx2(&syntax->value, line + TFW_VECTOR, end);
-		if (unlikely(end - stop < 2))
-			return NULL;
+	if (!near_end && !value_stops) {
+		stop = skip(s->value, line + TFW_VECTOR, end);
+		if (unlikely(!stop))
+			return false;
 	}
 	if (unlikely(!is_pair(stop, "\r\n") || (u8)*value <= ' ' ||
 		     (u8)stop[-1] <= ' '))
-		return NULL;
+		return false;
 
 	f->name = line;
 	f->value = value;
@@ -122,38 +167,39 @@ take_plain_field(struct tfw_parser *parser, struct tfw_msg *msg,
 	if (TFW_APPLIED_FIELDS & BIT_ULL(id) &&
 	    unlikely(!apply_usual(msg, f, syntax, w)) &&
 	    tfw_field_apply(msg, f, syntax, &parser->error))
-		return NULL;
+		return false;
 	msg->present |= BIT_ULL(id);
-	return stop + 2;
+	msg->nr_fields++;
+	s->field++;
+	s->line = stop + 2;
+	return true;
 }
 
 static __always_inline const char *
 take_plain_fields(struct tfw_parser *parser, struct tfw_msg *msg,
 		  const struct tfw_syntax *syntax, const char *p, const char *end)
 {
-	unsigned int room = min(msg->max_fields, syntax->max_fields);
-	struct tfw_field *f, *full;
-	const char *next;
+	const char *last = end - TFW_VECTOR;
+	struct shortcut s = {
+		.token	= ascii_half(&syntax->token),
+		.value	= ascii_half(&syntax->value),
+		.line	= p,
+		.field	= msg->fields + msg->nr_fields,
+		.full	= msg->fields + min(msg->max_fields, syntax->max_fields),
+	};
 
-	if (unlikely(IS(TRAILERS) || msg->nr_fields >= room))
+	if (unlikely(IS(TRAILERS)))
 		return p;
-	f = msg->fields + msg->nr_fields;
-	full = msg->fields + room;
-
 	/* With a vector and a pair at hand, most bounds need no check. */
-	for (; f < full && end - p >= TFW_VECTOR + 2; f++, p = next) {
-		next = take_plain_field(parser, msg, syntax, f, p, end, false);
-		if (!next)
-			goto out;
-	}
-	for (; f < full && end - p > 2 && end - p <= TFW_VECTOR; f++, p = next) {
-		next = take_plain_field(parser, msg, syntax, f, p, end, true);
-		if (!next)
-			goto out;
-	}
-out:
-	msg->nr_fields = f - msg->fields;
-	return p;
+	while (s.line < last - 1)
+		if (!take_plain_field(parser, msg, syntax, &s, end, false))
+			return s.line;
+	if (unlikely(s.line < last))
+		return s.line;
+	while (s.line < end - 2)
+		if (!take_plain_field(parser, msg, syntax, &s, end, true))
+			break;
+	return s.line;
 }
 
 int tfw_machine_avx2(struct tfw_parser *parser, struct tfw_msg *msg,

@@ -145,6 +145,12 @@ target:
 	p = SKIP(&syntax->target, p);
 	if (too_long(syntax, p - line))
 		return REFUSE(414, "request line too long");
+	if (likely(p > line + first_len + 1) && AHEAD(" HTTP/1.1\r\n")) {
+		msg->version = 11;
+		second = p + 1;
+		p = second + VERSION_LEN + 1;
+		goto request_line;
+	}
 	if (DRY(target))
 		goto suspend;
 	if (unlikely(*p != ' ' || p == line + first_len + 1))
@@ -171,10 +177,6 @@ version_end:
 	if (IS(RESPONSE))
 		goto status;
 request_end:
-	if (AHEAD("\r\n")) {
-		p++;
-		goto request_line;
-	}
 	if (DRY(request_end))
 		goto suspend;
 	goto first_cr;

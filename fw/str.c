@@ -8,6 +8,7 @@ const struct tfw_vectors tfw_vectors __aligned(TFW_VECTOR) = {
 	.top_bit	= EACH_BYTE(0x80),
 	.low_nibble	= EACH_BYTE(0x0f),
 	.columns	= EACH_WORD(0x8040201008040201ULL),
+	.ascii_columns	= { 0x8040201008040201ULL, 0, 0x8040201008040201ULL, 0 },
 	.case_bit	= EACH_BYTE(0x20),
 	.capitals_down	= EACH_BYTE(0x80 - 'A'),
 	.last_capital	= EACH_BYTE(0x80 - 'A' + 'Z'),

@@ -7,6 +7,12 @@ static __always_inline __m256i load_ends(const char *p, size_t len)
 	return _mm256_loadu2_m128i((const void *)(p + len - 16), (const void *)p);
 }
 
+/* The first and last 8 of 8 to 16 bytes. */
+static __always_inline __m256i load_words(const char *p, size_t len)
+{
+	return _mm256_set_epi64x(0, 0, get_unaligned_le64(p + len - 8), get_unaligned_le64(p));
+}
+
 static __always_inline bool is_zero(__m256i v)
 {
 	return _mm256_testz_si256(v, v);
@@ -54,14 +60,13 @@ static __always_inline __m256i pair_differs(const char *data, const char *lower,
 	return differs_at(data, lower, first) | differs_at(data, lower, second);
 }
 
-bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
+/* For more than 8 bytes. */
+bool __tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
 {
 	size_t i, last = len - TFW_VECTOR;
 
-	if (len == 1)
-		return tfw_lower(*data) == (u8)*lower;
-	if (len < 16)
-		return tfw_mem_ieq(data, lower, len);
+	if (likely(len <= 16))
+		return is_zero(differs(load_words(data, len), load_words(lower, len)));
 	if (len <= TFW_VECTOR)
 		return is_zero(differs(load_ends(data, len), load_ends(lower, len)));
 	if (len <= 2 * TFW_VECTOR)

@@ -15,12 +15,20 @@
  * GCC would build each of them anew at every use.
  */
 extern const struct tfw_vectors {
-	u64 top_bit[4], low_nibble[4], columns[4];
+	u64 top_bit[4], low_nibble[4], columns[4], ascii_columns[4];
 	u64 case_bit[4], capitals_down[4], last_capital[4];
 } tfw_vectors;
 
 u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str);
-bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len);
+bool __tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len);
+
+static __always_inline bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
+{
+	if (len == 1)
+		return tfw_lower(*data) == (u8)*lower;
+	/* A word or less is compared in less time than a call takes. */
+	return len <= 8 ? tfw_mem_ieq(data, lower, len) : __tfw_mem_ieq_avx2(data, lower, len);
+}
 
 /* The rest is for files that are built as vector code. */
 #if defined(__AVX2__) || defined(__CHECKER__)

@@ -199,6 +199,42 @@ TEST(every_name_is_known_anywhere_in_a_head)
 	}
 }
 
+/* Checks the last field line of a head, with the first fragment ending around it. */
+static void check_line(const char *line)
+{
+	struct tfw_str text = tfw_str(big, 0);
+	u32 cut, line_end;
+
+	line_end = sprintf(big, "GET /a/path/as/long/as/a/vector HTTP/1.0\r\n%s\r\n", line);
+	text.len = line_end + sprintf(big + line_end, "\r\n");
+	parse_whole(TFW_PARSE_REQUEST, text);
+	for (cut = line_end - 4; cut <= text.len; cut++)
+		check_cut(text, cut, text.len);
+}
+
+TEST(lines_of_every_length_hold_with_an_odd_byte_anywhere)
+{
+	static const char odd[] = "a: \t\r\n\x7f\x80\xe1";
+	char line[128];
+	u32 name, len, at, i;
+
+	start();
+	for (name = 1; name < 36; name += name < 4 || name >= 28 ? 1 : 8) {
+		for (len = name + 2; len < 72; len++) {
+			for (i = 0; odd[i]; i++) {
+				for (at = i ? 0 : len - 1; at < len; at++) {
+					memset(line, 'a', len);
+					memcpy(line, "Host", min(name, 4));
+					memcpy(line + name, ": ", 2);
+					line[at] = odd[i];
+					line[len] = '\0';
+					check_line(line);
+				}
+			}
+		}
+	}
+}
+
 TEST(absolute_target_wins_over_host)
 {
 	static const char *const cases[][3] = {

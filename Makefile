@@ -132,9 +132,10 @@ bench: ## Run the next three in order
 	@$(MAKE) bench-load
 	@$(MAKE) bench-waf
 
-bench-micro: ## The parser and string routines beside their peers, natively
-	@scripts/deps build bench
+bench-micro: ## The parser and string routines beside their peers, natively; an FPU section
+	@scripts/deps vm bench
 	$(MAKE) -C bench/micro run
+	$(MAKE) -C bench/micro fpu KERNEL=$(KERNEL)
 
 bench-load: ## The module beside other proxies, in a guest
 	@scripts/deps vm bench waf python

@@ -27,10 +27,36 @@ struct contender {
 	contender_fn *run;
 };
 
+/* From @from bytes of input on, @peer is to take @ratio times as long as we do. */
+static struct target {
+	const char *what;
+	contender_fn *peer;
+	double ratio;
+	size_t from;
+	double worst;		/* 0 until it is measured */
+	char worst_row[32];
+} targets[] = {
+	{ "Parser, picohttpparser", parse_pico, 1 },
+	{ "Parser, llhttp", parse_llhttp, 2 },
+	{ "Parser, nginx", parse_nginx, 2 },
+	{ "Span, strspn", span_glibc, 1 },
+	{ "Span, strspn from 64 bytes", span_glibc, 3, 64 },
+	{ "Compare, strncasecmp", compare_glibc, 1 },
+	{}
+};
+
 static const struct contender parsers[] = {
 	{ "avx2", parse_avx2 }, { "scalar", parse_scalar },
 	{ "picohttpparser", parse_pico }, { "llhttp", parse_llhttp },
 	{ "nginx", parse_nginx }, {}
+};
+
+static const struct contender vector_builds[] = {
+	{ "avx2", parse_avx2 }, { "switch", switched_avx2 }, {}
+};
+
+static const struct contender scalar_builds[] = {
+	{ "scalar", parse_scalar }, { "switch", switched_scalar }, {}
 };
 
 static const struct contender decoders[] = {
@@ -76,6 +102,37 @@ static void print_heading(const char *title, const struct contender *c)
 	putchar('\n');
 }
 
+static void note_ratio(const char *label, contender_fn *peer,
+		       const struct input *in, double ratio)
+{
+	struct target *t;
+
+	/* The parser's targets are for requests that come whole. */
+	if (in->piece && in->piece < in->len)
+		return;
+	for (t = targets; t->what; t++) {
+		if (t->peer != peer || in->len < t->from || (t->worst && t->worst < ratio))
+			continue;
+		t->worst = ratio;
+		snprintf(t->worst_row, sizeof(t->worst_row), "%s", label);
+	}
+}
+
+static void print_targets(void)
+{
+	const struct target *t;
+	int rows = 0;
+
+	for (t = targets; t->what; t++) {
+		if (!t->worst)
+			continue;
+		if (!rows++)
+			printf("\n%-26s %8s %8s  %s\n", "Target", "wanted", "worst", "in row");
+		printf("%-26s %7.2fx %7.2fx  %-14s %s\n", t->what, t->ratio, t->worst,
+		       t->worst_row, t->worst >= t->ratio ? "holds" : "MISSED");
+	}
+}
+
 static void print_row(const char *label, const struct contender *list,
 		      const struct input *in, size_t result)
 {
@@ -94,8 +151,10 @@ static void print_row(const char *label, const struct contender *list,
 		}
 	}
 	printf("%-26s %8.1f", label, best[0] / per);
-	for (i = 1; list[i].name; i++)
+	for (i = 1; list[i].name; i++) {
 		printf(" %8.1f %6.2fx", best[i] / per, best[i] / best[0]);
+		note_ratio(label, list[i].run, in, best[i] / best[0]);
+	}
 	putchar('\n');
 }
 
@@ -112,7 +171,7 @@ static size_t load(const char *path)
 	return len;
 }
 
-static void time_request(const char *path)
+static void time_request(const char *path, const struct contender *list)
 {
 	struct input in = { .data = data, .len = load(path) };
 	size_t lines = 0, i;
@@ -122,12 +181,19 @@ static void time_request(const char *path)
 		lines += data[i] == '\n';
 
 	in.piece = in.len;
-	print_row(basename(path), parsers, &in, lines - 2);
+	print_row(basename(path), list, &in, lines - 2);
 	in.piece = (in.len + 1) / 2;
-	print_row("  in two halves", parsers, &in, lines - 2);
+	print_row("  in two halves", list, &in, lines - 2);
 	in.piece = 64;
 	snprintf(label, sizeof(label), "  in pieces of %zu bytes", in.piece);
-	print_row(label, parsers, &in, lines - 2);
+	print_row(label, list, &in, lines - 2);
+}
+
+static void time_requests(const char *title, const struct contender *list, char **paths)
+{
+	print_heading(title, list);
+	for (; *paths; paths++)
+		time_request(*paths, list);
 }
 
 /* Setting up and freeing a decoder is timed too, once for each connection. */
@@ -149,7 +215,7 @@ static void time_blocks(const char *path)
 static void time_strings(const char *title, const struct contender *list)
 {
 	static const size_t lens[] = {
-		1, 2, 3, 4, 8, 12, 15, 16, 24, 32, 48, 64, 128, 256, 1024, 4096
+		1, 2, 3, 4, 7, 8, 12, 15, 16, 24, 31, 32, 48, 64, 65, 128, 256, 1024, 4096
 	};
 	struct input in = { .data = data, .lower = lower, .set = URI_BYTES };
 	char label[16];
@@ -184,12 +250,13 @@ int main(int argc, char **argv)
 		errx(1, "this CPU lacks AVX2 or BMI2");
 	tempesta_init(URI_BYTES);
 
-	printf("Nanoseconds, the best of up to %d runs, and as a multiple of avx2's.\n",
+	printf("Nanoseconds, the best of up to %d runs, and as a multiple of the first.\n",
 	       ROUNDS);
-	if (wanted("Request")) {
-		print_heading("Request", parsers);
-		for (i = 1; i < argc; i++)
-			time_request(argv[i]);
+	if (wanted("Request"))
+		time_requests("Request", parsers, argv + 1);
+	if (wanted("Switch")) {
+		time_requests("Transitions", vector_builds, argv + 1);
+		time_requests("Transitions", scalar_builds, argv + 1);
 	}
 	if (wanted("HPACK")) {
 		print_heading("HPACK block", decoders);
@@ -200,5 +267,6 @@ int main(int argc, char **argv)
 		time_strings("Alphabet span, bytes", spans);
 		time_strings("Case compare, bytes", compares);
 	}
+	print_targets();
 	return 0;
 }

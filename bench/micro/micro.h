@@ -42,6 +42,7 @@ void tempesta_init(const char *set);
 void make_blocks(struct blocks *blocks, const char *request, size_t nr, int vary);
 
 contender_fn parse_avx2, parse_scalar, parse_pico, parse_llhttp, parse_nginx;
+contender_fn switched_avx2, switched_scalar;
 contender_fn hpack_avx2, hpack_scalar, hpack_nghttp2, hpack_ls;
 contender_fn span_avx2, span_scalar, span_glibc;
 contender_fn compare_avx2, compare_scalar, compare_glibc;

@@ -32,7 +32,10 @@ void tfw_mem_free(void *p, size_t size)
 	free(p);
 }
 
-static __always_inline size_t parse(const struct input *in, size_t turns, bool simd)
+typeof(tfw_parse_head) switched_parse_head;
+
+static __always_inline size_t parse(typeof(tfw_parse_head) *parse_head,
+				    const struct input *in, size_t turns, bool simd)
 {
 	struct tfw_parser parser;
 	struct tfw_arena arena;
@@ -48,9 +51,9 @@ static __always_inline size_t parse(const struct input *in, size_t turns, bool s
 		tfw_msg_init(&msg, fields, ARRAY_SIZE(fields));
 		tfw_arena_init(&arena, space, sizeof(space));
 		for (at = 0; ret == TFW_PARSE_MORE && at < in->len; at += used)
-			ret = tfw_parse_head(&parser, &msg, &arena, &syntax, simd,
-					     in->data + at,
-					     min(in->piece, in->len - at), &used);
+			ret = parse_head(&parser, &msg, &arena, &syntax, simd,
+					 in->data + at,
+					 min(in->piece, in->len - at), &used);
 		if (ret == TFW_PARSE_DONE)
 			sum += msg.nr_fields;
 	}
@@ -59,12 +62,22 @@ static __always_inline size_t parse(const struct input *in, size_t turns, bool s
 
 size_t parse_avx2(const struct input *in, size_t turns)
 {
-	return parse(in, turns, true);
+	return parse(tfw_parse_head, in, turns, true);
 }
 
 size_t parse_scalar(const struct input *in, size_t turns)
 {
-	return parse(in, turns, false);
+	return parse(tfw_parse_head, in, turns, false);
+}
+
+size_t switched_avx2(const struct input *in, size_t turns)
+{
+	return parse(switched_parse_head, in, turns, true);
+}
+
+size_t switched_scalar(const struct input *in, size_t turns)
+{
+	return parse(switched_parse_head, in, turns, false);
 }
 
 static size_t decode(const struct blocks *blocks, size_t turns, bool simd)

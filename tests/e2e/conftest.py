@@ -4,7 +4,7 @@ scenarios/  holds for every version of HTTP, and uses `client` or `connect`
 http1/      the HTTP/1 wire and the TCP under it, through `wire` or `dial`
 http2/      streams, through `h2`, and raw frames, through `peer` or `dial_h2`
 module/     configuration, control, workers and memory
-ctl/        tempestactl, and the files in /proc that it uses
+ctl/        tempestactl, the files in /proc that it uses, and tempesta-tune
 guests/     boots guests of other shapes
 tls/        HTTPS and tempestad
 application/ DokuWiki in Chromium, and the sites of docs/from-*.md

@@ -138,7 +138,7 @@ def test_dkms_builds_and_signs_the_module(debian):
     assert debian.run("dkms status") == status
     assert "DKMS" in debian.run("modinfo -F signer tempesta")
     assert debian.run("systemd-analyze verify tempesta.service") == ""
-    debian.run("man -w tempestactl tempestad")
+    debian.run("man -w tempestactl tempestad tempesta-tune && tempesta-tune --help")
 
 
 def test_installing_starts_nothing(debian):

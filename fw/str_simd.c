@@ -60,14 +60,16 @@ static __always_inline __m256i pair_differs(const char *data, const char *lower,
 	return differs_at(data, lower, first) | differs_at(data, lower, second);
 }
 
-/* For more than 8 bytes. */
-bool __tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
+bool tfw_short_ieq_avx2(const char *data, const char *lower, size_t len)
+{
+	return is_zero(differs(load_words(data, len), load_words(lower, len)));
+}
+
+bool tfw_long_ieq_avx2(const char *data, const char *lower, size_t len)
 {
 	size_t i, last = len - TFW_VECTOR;
 
-	if (likely(len <= 16))
-		return is_zero(differs(load_words(data, len), load_words(lower, len)));
-	if (len <= TFW_VECTOR)
+	if (likely(len <= TFW_VECTOR))
 		return is_zero(differs(load_ends(data, len), load_ends(lower, len)));
 	if (len <= 2 * TFW_VECTOR)
 		return is_zero(pair_differs(data, lower, 0, last));

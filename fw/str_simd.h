@@ -20,14 +20,21 @@ extern const struct tfw_vectors {
 } tfw_vectors;
 
 u32 tfw_span_avx2(const struct tfw_alphabet *alphabet, struct tfw_str str);
-bool __tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len);
 
+/* For 8 to 16 bytes, and for 16 or more. */
+bool tfw_short_ieq_avx2(const char *data, const char *lower, size_t len);
+bool tfw_long_ieq_avx2(const char *data, const char *lower, size_t len);
+
+/* A word or less is compared in less time than a call takes. */
 static __always_inline bool tfw_mem_ieq_avx2(const char *data, const char *lower, size_t len)
 {
 	if (len == 1)
 		return tfw_lower(*data) == (u8)*lower;
-	/* A word or less is compared in less time than a call takes. */
-	return len <= 8 ? tfw_mem_ieq(data, lower, len) : __tfw_mem_ieq_avx2(data, lower, len);
+	if (len <= 8)
+		return tfw_mem_ieq(data, lower, len);
+	if (len <= 16)
+		return tfw_short_ieq_avx2(data, lower, len);
+	return tfw_long_ieq_avx2(data, lower, len);
 }
 
 /* The rest is for files that are built as vector code. */

@@ -226,7 +226,7 @@ int tfw_buf_add_copy(struct tfw_buf *buf, const void *data, u32 len)
 		if (!to)
 			return -ENOMEM;
 		n = min(n, len);
-		memcpy(to, data, n);
+		tfw_copy(to, data, n);
 		if (tfw_buf_commit(buf, n))
 			return -ENOMEM;
 		data += n;

@@ -14,6 +14,27 @@
 /* Fewer bytes than this are cheaper to copy than to send by reference. */
 #define TFW_REFERENCE_MIN	2048
 
+/* From this length on, a string instruction has made up for its slow start. */
+#define TFW_LONG_COPY		320
+
+/*
+ * Without FSRM the kernel's memcpy() is a plain loop, which takes nearly twice
+ * as long over a small body. Sanitizers would not see into the other way.
+ */
+static __always_inline void tfw_copy(void *to, const void *from, size_t len)
+{
+#if defined(__KERNEL__) && !defined(CONFIG_KASAN)
+	size_t words = len / 8;
+
+	if (len >= TFW_LONG_COPY) {
+		memcpy(to + len - 8, from + len - 8, 8);
+		asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+		return;
+	}
+#endif
+	memcpy(to, from, len);
+}
+
 /* One reference to a page, perhaps a compound one, charged at its full size. */
 struct tfw_pin {
 	struct tfw_pin *next_spare;

@@ -9,7 +9,11 @@
 #define SAFE_COOKIE	32
 #define MIXER		0x9e3779b97f4a7c15ULL
 
+/* Indexes in the static table. */
 #define FIRST_STATUS	8
+#define AGE		21
+#define CONTENT_LENGTH	28
+
 #define FRAMING		(TFW_HAS(CONTENT_LENGTH) | TFW_HAS(TRANSFER_ENCODING))
 
 void tfw_hpack_encoder_init(struct tfw_hpack_encoder *enc)
@@ -318,15 +322,26 @@ static __always_inline void put_field(struct tfw_hpack_table *table,
 		put_literal(table, g, field);
 }
 
-static __always_inline void put_numeric(struct tfw_hpack_table *table,
-					struct tfw_gather *g, struct tfw_str name,
-					u64 number)
+/* Begins a field that seldom comes again, and is cheaper to spell out than to look up. */
+static __always_inline void put_fleeting(struct tfw_gather *g, u8 index, u8 len)
+{
+	char *to = tfw_gather_gap(g, 3);
+
+	if (unlikely(!to))
+		return;
+	to[0] = TFW_HPACK_LITERAL | TFW_HPACK_LITERAL_MASK;
+	to[1] = index - TFW_HPACK_LITERAL_MASK;
+	to[2] = len;
+}
+
+static noinline void put_rare_status(struct tfw_hpack_table *table, struct tfw_gather *g,
+				     u16 status)
 {
 	char text[TFW_NUMBER_MAX];
-	struct tfw_str value = tfw_str_number(text + sizeof(text), number, 10);
+	struct tfw_str value = tfw_str_number(text + sizeof(text), status, 10);
 
 	put_field(table, g, &(struct tfw_field){
-		.name = name.data, .name_len = name.len,
+		.name = ":status", .name_len = strlen(":status"),
 		.value = value.data, .value_len = value.len,
 	});
 }
@@ -343,7 +358,7 @@ static void put_status(struct tfw_hpack_table *table, struct tfw_gather *g,
 			return;
 		}
 	}
-	put_numeric(table, g, TFW_STR(":status"), status);
+	put_rare_status(table, g, status);
 }
 
 static struct tfw_hpack_table *table_of(struct tfw_hpack_encoder *enc)
@@ -370,12 +385,20 @@ void tfw_hpack_encode(struct tfw_hpack_encoder *enc, struct tfw_gather *g,
 	if (msg->status && msg->frozen)
 		tfw_gather_copy(g, msg->frozen->data + msg->frozen->lines_len,
 				msg->frozen->block_len);
-	tfw_for_each_field(f, msg)
-		if (!(f->flags & TFW_FIELD_DROPPED) && !(FRAMING & BIT_ULL(f->id)))
+	tfw_for_each_field(f, msg) {
+		if (f->flags & TFW_FIELD_DROPPED || FRAMING & BIT_ULL(f->id))
+			continue;
+		if (f->id == TFW_FIELD_AGE && f->value_len <= TFW_NUMBER_MAX) {
+			put_fleeting(g, AGE, f->value_len);
+			tfw_gather_str(g, tfw_field_value(f));
+		} else {
 			put_field(table, g, f);
-	if (msg->flags & TFW_MSG_LENGTH && msg->status / 100 != 1 &&
-	    msg->status != 204)
-		put_numeric(table, g, TFW_STR("content-length"), msg->content_length);
+		}
+	}
+	if (msg->flags & TFW_MSG_LENGTH && msg->status / 100 != 1 && msg->status != 204) {
+		put_fleeting(g, CONTENT_LENGTH, tfw_nr_digits(msg->content_length, 10));
+		tfw_gather_number(g, msg->content_length, 10);
+	}
 }
 
 u32 tfw_hpack_bound(const struct tfw_msg *msg)

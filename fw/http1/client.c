@@ -6,7 +6,7 @@
 /* Answers to pipelined requests gather up to this, and then go in one send. */
 #define BATCH_BYTES	SZ_32K
 
-static void write_status_line(struct tfw_gather *g, const struct tfw_msg *head)
+static noinline void write_any_status(struct tfw_gather *g, const struct tfw_msg *head)
 {
 	char line[] = "HTTP/1.1 000 ";
 
@@ -16,6 +16,15 @@ static void write_status_line(struct tfw_gather *g, const struct tfw_msg *head)
 	tfw_gather_literal(g, line);
 	tfw_gather_str(g, head->reason);
 	tfw_gather_literal(g, "\r\n");
+}
+
+static __always_inline void write_status_line(struct tfw_gather *g, const struct tfw_msg *head)
+{
+	if (likely(head->status == 200 && head->reason.len == 2 &&
+		   head->reason.data[0] == 'O' && head->reason.data[1] == 'K'))
+		tfw_gather_literal(g, "HTTP/1.1 200 OK\r\n");
+	else
+		write_any_status(g, head);
 }
 
 /* A dismissed connection still answers what is pipelined, until its last call. */
@@ -65,7 +74,7 @@ static __always_inline void send(struct tfw_http1 *h1, const struct tfw_msg *hea
 	if (head->status >= 200)
 		write_framing(h1, &g, head, end);
 	tfw_gather_literal(&g, "\r\n");
-	tfw_gather_str(&g, body);
+	tfw_gather_body(&g, body);
 	tfw_http1_queued(h1, tfw_gather_end(&g));
 }
 
@@ -257,8 +266,8 @@ static void run(struct tfw_conn *conn)
 		begin_request(h1);
 		if (likely(h1->stream))
 			read_request(h1);
-		/* Its answer may be ready at once, to share the next send. */
-		if (h1->rx == TFW_RX_DONE && conn->out.len) {
+		/* Its answer may be ready at once, and then one run does for both. */
+		if (h1->rx == TFW_RX_DONE) {
 			tfw_task_wake(&conn->task);
 			return;
 		}

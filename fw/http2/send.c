@@ -95,24 +95,29 @@ static noinline int send_long_block(struct tfw_h2_stream *s,
 }
 
 /* Encodes straight into the output, and then fills in the length. */
-static int send_short_block(struct tfw_h2_stream *s, const struct tfw_msg *msg,
-			    u8 flags)
+static __always_inline void gather_short_block(struct tfw_gather *g, struct tfw_h2_stream *s,
+					       const struct tfw_msg *msg, u8 flags)
 {
-	struct tfw_buf *out = &s->h2->conn->out;
-	u32 room, start = out->len + TFW_H2_HEADER_LEN;
-	char *header = tfw_buf_reserve(out, TFW_H2_HEADER_LEN, &room);
+	char *header = tfw_gather_gap(g, TFW_H2_HEADER_LEN);
+	u32 start = tfw_gather_len(g);
+
+	if (unlikely(!header))
+		return;
+	tfw_hpack_open_block(&s->h2->encoder, g);
+	tfw_hpack_encode(&s->h2->encoder, g, msg);
+	/* A failure may have let go of the header's page. */
+	if (likely(!g->err))
+		put_header(header, tfw_gather_len(g) - start, TFW_H2_HEADERS,
+			   flags | TFW_H2_END_HEADERS, s->id);
+}
+
+static int send_short_block(struct tfw_h2_stream *s, const struct tfw_msg *msg, u8 flags)
+{
 	struct tfw_gather g;
 
-	if (!header || tfw_buf_commit(out, TFW_H2_HEADER_LEN))
-		return -ENOMEM;
-	tfw_gather_begin(&g, out);
-	tfw_hpack_open_block(&s->h2->encoder, &g);
-	tfw_hpack_encode(&s->h2->encoder, &g, msg);
-	if (tfw_gather_end(&g))
-		return -ENOMEM;
-	put_header(header, out->len - start, TFW_H2_HEADERS,
-		   flags | TFW_H2_END_HEADERS, s->id);
-	return 0;
+	tfw_gather_begin(&g, &s->h2->conn->out);
+	gather_short_block(&g, s, msg, flags);
+	return tfw_gather_end(&g);
 }
 
 void tfw_h2_send_head(struct tfw_stream *stream, const struct tfw_msg *head,
@@ -214,29 +219,45 @@ void tfw_h2_send_end(struct tfw_stream *stream, const struct tfw_msg *trailers)
 	tfw_task_wake(&s->h2->conn->task);
 }
 
+static noinline void send_in_turn(struct tfw_stream *stream, const struct tfw_msg *head,
+				  struct tfw_str body)
+{
+	struct tfw_h2_stream *s = stream->codec;
+	struct tfw_buf data = {};
+
+	tfw_h2_send_head(stream, head, NULL, false);
+	check(s->h2, tfw_buf_add_copy(&data, body.data, body.len));
+	tfw_h2_send_data(stream, &data);
+	tfw_h2_send_end(stream, NULL);
+}
+
 /* A short body that nothing holds back need not wait for its turn. */
 void tfw_h2_send_whole(struct tfw_stream *stream, const struct tfw_msg *head,
 		       struct tfw_str body)
 {
 	struct tfw_h2_stream *s = stream->codec;
 	struct tfw_h2 *h2 = s->h2;
-	struct tfw_buf data = {};
+	struct tfw_gather g __tfw_uninitialized;
+	char *header;
 
-	tfw_h2_send_head(stream, head, NULL, false);
-	if (likely(!h2->queued && h2->conn->out.len < OUTPUT_TARGET &&
-		   (s64)body.len <= min(s->tx_window, h2->tx_window) &&
-		   body.len <= TFW_H2_MAX_FRAME)) {
-		tfw_h2_send_frame(h2, TFW_H2_DATA, TFW_H2_END_STREAM, s->id,
-				  body.data, body.len);
-		h2->tx_window -= body.len;
-		h2->work++;
-		s->tx_ended = true;
-		s->tx_done = true;
+	if (unlikely(h2->queued || h2->conn->out.len >= OUTPUT_TARGET ||
+		     (s64)body.len > min(s->tx_window, h2->tx_window) ||
+		     max(body.len, tfw_hpack_bound(head)) > TFW_H2_MAX_FRAME)) {
+		send_in_turn(stream, head, body);
 		return;
 	}
-	check(h2, tfw_buf_add_copy(&data, body.data, body.len));
-	tfw_h2_send_data(stream, &data);
-	tfw_h2_send_end(stream, NULL);
+	tfw_gather_begin(&g, &h2->conn->out);
+	gather_short_block(&g, s, head, 0);
+	header = tfw_gather_gap(&g, TFW_H2_HEADER_LEN);
+	if (likely(header))
+		put_header(header, body.len, TFW_H2_DATA, TFW_H2_END_STREAM, s->id);
+	tfw_gather_body(&g, body);
+	check(h2, tfw_gather_end(&g));
+	h2->tx_window -= body.len;
+	h2->work += 2;
+	s->tx_ended = true;
+	s->tx_done = true;
+	tfw_task_wake(&h2->conn->task);
 }
 
 static void send_data_frame(struct tfw_h2_stream *s)

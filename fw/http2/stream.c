@@ -53,7 +53,8 @@ void tfw_h2_free(struct tfw_h2_stream *s)
 		h2->reading = NULL;
 	*place_of(h2, s->id) = s->next_in_bucket;
 	list_del(&s->link);
-	list_del(&s->ready);
+	if (!list_empty(&s->ready))
+		list_del(&s->ready);
 	h2->nr_streams--;
 	h2->queued -= s->data.len;
 	tfw_buf_clear(&s->data);

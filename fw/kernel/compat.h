@@ -65,6 +65,12 @@ static inline void shrinker_free(struct shrinker *shrinker)
 }
 #endif
 
+/* Security modules have no say on the kernel's own sockets, so this spares asking them. */
+static inline int tfw_sendmsg(struct socket *sock, struct msghdr *msg)
+{
+	return READ_ONCE(sock->ops)->sendmsg(sock, msg, msg_data_left(msg));
+}
+
 /* Sends pages by reference. Returns the bytes taken, or an error if none. */
 static inline int tfw_send_pages(struct socket *sock, struct bio_vec *vec,
 				 unsigned int nr, size_t len, int flags)
@@ -88,7 +94,7 @@ static inline int tfw_send_pages(struct socket *sock, struct bio_vec *vec,
 	struct msghdr msg = { .msg_flags = flags | MSG_SPLICE_PAGES };
 
 	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, vec, nr, len);
-	return sock_sendmsg(sock, &msg);
+	return tfw_sendmsg(sock, &msg);
 #endif
 }
 

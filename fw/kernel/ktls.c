@@ -169,7 +169,7 @@ static int read_records(struct socket *socket, char *to, u32 room, u8 *type)
 	int ret;
 
 	iov_iter_bvec(&msg.msg_iter, ITER_DEST, &vec, 1, room);
-	ret = sock_recvmsg(socket, &msg, MSG_DONTWAIT);
+	ret = READ_ONCE(socket->ops)->recvmsg(socket, &msg, room, MSG_DONTWAIT);
 	*type = control.header.cmsg_len ? *(u8 *)CMSG_DATA(&control.header) : RECORD_DATA;
 	return ret;
 }

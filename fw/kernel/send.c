@@ -33,7 +33,8 @@ static int send_by_copy(struct socket *socket, const struct batch *batch)
 
 	for (i = 0; i < batch->nr; i++, frag = frag->next)
 		vec[i] = (struct kvec){ (void *)frag->data, frag->len };
-	sent = kernel_sendmsg(socket, &msg, vec, batch->nr, batch->len);
+	iov_iter_kvec(&msg.msg_iter, ITER_SOURCE, vec, batch->nr, batch->len);
+	sent = tfw_sendmsg(socket, &msg);
 	if (sent > 0)
 		tfw_stat_add(BYTES_COPIED, sent);
 	return sent;

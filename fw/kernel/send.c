@@ -75,6 +75,12 @@ static bool worth_referencing(const struct tfw_sock *sock,
 		tfw_transport_unacked(&sock->conn) + batch->len);
 }
 
+/* A closing connection shuts down once its output is taken, and one packet does for both. */
+static bool fin_follows(const struct tfw_conn *conn)
+{
+	return !conn->codec && !conn->peer.encrypted && !(conn->flags & TFW_CONN_UNFRAMED);
+}
+
 /* Returns whether the socket took all of it. */
 static bool send_batch(struct tfw_sock *sock, u32 *turn)
 {
@@ -94,7 +100,7 @@ static bool send_batch(struct tfw_sock *sock, u32 *turn)
 	/* A send without MSG_MORE ends its record. */
 	if (unlikely(sock->max_record))
 		batch.len = min_t(u32, batch.len, sock->max_record);
-	else if (frag && *turn + batch.len < MAX_TURN)
+	else if (frag ? *turn + batch.len < MAX_TURN : fin_follows(conn))
 		batch.flags |= MSG_MORE;
 	*turn += batch.len;
 

@@ -1,6 +1,8 @@
 """The techniques that make it fast: that each is in use, and can be switched."""
 
 import re
+import socket
+import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +14,8 @@ pytestmark = http1_only
 
 LOCAL = "Client connections on their packets' CPU"
 REMOTE = "Client connections on another CPU"
+# Where struct tcp_info has tcpi_segs_in.
+SEGS_IN = 140
 
 
 @pytest.fixture
@@ -104,7 +108,26 @@ def test_a_hit_waits_for_no_lock(proxy, connect, origin):
     assert all(now > then for now, then in zip(after, before, strict=True))
     text = guest.read("/proc/lock_stat")
     # A class's line has its contentions second, and its acquisitions eighth.
-    rows = {name: rest.split() for name, rest in re.findall(r"(?m)^ *(\S+): (.*)", text)}
+    rows = {
+        name: rest.split() for name, rest in re.findall(r"(?m)^ *(\S+): (.*)", text)
+    }
     for name in "slock-AF_INET", "sk_lock-AF_INET", "&w->running":
         assert (int(rows[name][1]), int(rows[name][7]) > 0) == (0, True), name
     assert "[tempesta]" not in text
+
+
+@pytest.mark.cleartext
+def test_a_last_response_and_its_fin_share_a_packet(proxy, dial, origin):
+    def segments(sock):
+        info = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256)
+        return struct.unpack_from("I", info, SEGS_IN)[0]
+
+    origin.serve(ok)
+    counts = []
+    for _ in range(6):
+        wire = dial()
+        wire.send(b"GET / HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
+        assert (wire.response().body, wire.sock.recv(1)) == (b"ok", b"")
+        counts.append(segments(wire.sock))
+    # The SYN's answer, the request's acknowledgement, and the response.
+    assert min(counts) <= 3, counts

@@ -159,10 +159,17 @@ def test_tracepoints_follow_a_request(client, origin, cleanup):
         "the request is done",
     )
     steps = list(dict.fromkeys(re.findall(r"step=(\w+)", trace)))
-    assert (
-        steps
-        == "ADMIT INSPECT HOLD_BODY ASK_CACHE FETCH AWAIT_RESPONSE RELAY DELIVER FINISH".split()
-    )
+    assert steps == [
+        "ADMIT",
+        "INSPECT",
+        "HOLD_BODY",
+        "ASK_CACHE",
+        "FETCH",
+        "AWAIT_RESPONSE",
+        "RELAY",
+        "DELIVER",
+        "FINISH",
+    ]
     assert re.search(
         f'client={HOST}:\\d+ method=GET host="site.test" target="/traced"', trace
     )

@@ -38,6 +38,7 @@ void tfw_conn_start(struct tfw_conn *conn, u32 flags)
 {
 	tfw_task_init(&conn->task, tfw_core(), conn_run);
 	conn->flags = flags;
+	conn->born = tfw_core()->now;
 	conn->progress = TFW_NEVER;
 	conn->max_unsent = MAX_UNSENT;
 	list_add(&conn->link, &tfw_core()->conns);

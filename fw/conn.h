@@ -20,6 +20,8 @@ struct tfw_codec {
 	void (*run)(struct tfw_conn *conn);
 	/* The connection is closing, and will not run the codec again. */
 	void (*release)(struct tfw_conn *conn);
+	/* Whether a client has no request under way. May be NULL. */
+	bool (*is_idle)(const struct tfw_conn *conn);
 };
 
 /* The two ends of a connection. */
@@ -68,6 +70,7 @@ struct tfw_conn {
 	u32 max_unsent;			/* about as many as may */
 	u32 acked;			/* the transport's count, at progress */
 	u32 send_timeout;		/* also bounds connecting */
+	u64 born;
 	u64 progress;			/* TFW_NEVER without a backlog */
 	u64 send_after;			/* set by a transport short of memory */
 	u64 heard, drained;		/* while it has no HTTP codec */

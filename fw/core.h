@@ -92,6 +92,8 @@ static inline u64 tfw_deadline(u64 since, u32 timeout)
 
 /* Has @core look at its mailbox. Any context. */
 void tfw_core_kick(struct tfw_core *core);
+/* Posts every core's shedder: see shed.h. */
+void tfw_cores_shed(void);
 
 /*
  * Opens an FPU section and returns true, if the vector routines are in use.

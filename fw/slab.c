@@ -15,6 +15,8 @@ bool tfw_mem_draw(size_t size, bool force)
 	long amount = size - core->credit + TFW_CREDIT_STEP;
 	unsigned long used = atomic_long_add_return(amount, &tfw_mem_used);
 
+	if (unlikely(tfw_mem_over(TFW_SHED_FROM)))
+		tfw_cores_shed();
 	if (used > READ_ONCE(tfw_mem_limit) && !force) {
 		atomic_long_sub(amount, &tfw_mem_used);
 		return false;

@@ -47,16 +47,28 @@ static inline void tfw_mem_uncharge(size_t size)
 		tfw_mem_repay(TFW_CREDIT_STEP);
 }
 
+/* In sixteenths of the limit: connections are closed from the first down to the second. */
+#define TFW_SHED_FROM		13
+#define TFW_SHED_UNTIL		12
+
+static inline bool tfw_mem_over(unsigned int sixteenths)
+{
+	return atomic_long_read(&tfw_mem_used) > READ_ONCE(tfw_mem_limit) / 16 * sixteenths;
+}
+
 /* Past half of the limit, nothing is held that is only a convenience. */
 static inline bool tfw_mem_tight(void)
 {
-	return atomic_long_read(&tfw_mem_used) > READ_ONCE(tfw_mem_limit) / 2;
+	return tfw_mem_over(8);
 }
 
-/* The last eighth is for finishing what has begun. */
+/* The last eighth is for finishing what has begun. A caller that refuses gets help. */
 static inline bool tfw_mem_scarce(void)
 {
-	return atomic_long_read(&tfw_mem_used) > READ_ONCE(tfw_mem_limit) / 8 * 7;
+	if (likely(!tfw_mem_over(14)))
+		return false;
+	tfw_cores_shed();
+	return true;
 }
 
 /* Flags that never wait long, and never call the OOM killer. */

@@ -53,6 +53,7 @@
 	X(LOG_DROPPED, "Access log lines dropped")			\
 	X(CLIENT_LOCAL, "Client connections on their packets' CPU")	\
 	X(CLIENT_REMOTE, "Client connections on another CPU")		\
+	X(CLIENT_SHED, "Client connections shed")			\
 	X(POLLS_HIT, "Busy polls that found work")
 
 enum tfw_stat {

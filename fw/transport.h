@@ -36,6 +36,9 @@ u32 tfw_transport_unacked(const struct tfw_conn *conn);
 /* A number that changes whenever the peer confirms more. */
 u32 tfw_transport_acked(const struct tfw_conn *conn);
 
+/* All the bytes that have come, and that the peer has confirmed. */
+u64 tfw_transport_moved(const struct tfw_conn *conn);
+
 /* Stop and resume the posting of events, so that the task can change cores. */
 void tfw_transport_unwatch(struct tfw_conn *conn);
 void tfw_transport_watch(struct tfw_conn *conn);

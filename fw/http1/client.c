@@ -309,7 +309,14 @@ static void release(struct tfw_conn *conn)
 	tfw_slab_free(&tfw_http1_slab, h1);
 }
 
-static const struct tfw_codec codec = { .run = run, .release = release };
+static bool is_idle(const struct tfw_conn *conn)
+{
+	const struct tfw_http1 *h1 = conn->state;
+
+	return !h1->stream;
+}
+
+static const struct tfw_codec codec = { .run = run, .release = release, .is_idle = is_idle };
 
 int tfw_http1_accept(struct tfw_conn *conn)
 {

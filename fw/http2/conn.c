@@ -199,7 +199,14 @@ static void release(struct tfw_conn *conn)
 	tfw_slab_free(&tfw_http2_slab, h2);
 }
 
-static const struct tfw_codec codec = { .run = run, .release = release };
+static bool is_idle(const struct tfw_conn *conn)
+{
+	const struct tfw_h2 *h2 = conn->state;
+
+	return !h2->nr_streams;
+}
+
+static const struct tfw_codec codec = { .run = run, .release = release, .is_idle = is_idle };
 
 static u8 *put_setting(u8 *to, enum tfw_h2_setting id, u32 value)
 {

@@ -261,6 +261,14 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 	return READ_ONCE(tcp_sk(tfw_socket(conn)->sk)->snd_una);
 }
 
+u64 tfw_transport_moved(const struct tfw_conn *conn)
+{
+	const struct socket *socket = tfw_socket(conn);
+	const struct tcp_sock *tp = socket ? tcp_sk(socket->sk) : NULL;
+
+	return tp ? READ_ONCE(tp->bytes_received) + READ_ONCE(tp->bytes_acked) : 0;
+}
+
 void tfw_transport_watch(struct tfw_conn *conn)
 {
 	struct tfw_sock *sock = tfw_sock(conn);

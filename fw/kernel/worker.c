@@ -7,6 +7,7 @@
 
 #include "fw/kernel/busy_poll.h"
 #include "fw/kernel/worker.h"
+#include "fw/shed.h"
 
 /* A kernel timer is the less exact, the further off it is. */
 #define MAX_SLEEP_MS	1000LL
@@ -20,6 +21,7 @@ struct worker {
 	bool timer_fired;
 	u64 timer_tick;
 	struct timer_list timer;
+	struct tfw_shedder shedder;
 };
 
 int tfw_batch __read_mostly = 64;
@@ -61,6 +63,19 @@ void tfw_core_kick(struct tfw_core *core)
 	if (unlikely(host != core->id))
 		WRITE_ONCE(per_cpu(workers, host)->guest_work, true);
 	wake_up_process(per_cpu(threads, host));
+}
+
+void tfw_cores_shed(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct tfw_shedder *shedder = &per_cpu(workers, cpu)->shedder;
+
+		/* One that is at work comes back by itself. */
+		if (!data_race(shedder->bar))
+			tfw_task_post(&shedder->task);
+	}
 }
 
 static void timer_fired(struct timer_list *timer)
@@ -226,6 +241,7 @@ static int alloc_workers(void)
 		if (!w)
 			return -ENOMEM;
 		tfw_core_init(&w->core, cpu, tfw_now());
+		tfw_shedder_init(&w->shedder, &w->core);
 		mutex_init(&w->running);
 		w->host = cpu;
 		w->timer_tick = TFW_NEVER;

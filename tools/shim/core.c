@@ -34,6 +34,10 @@ void tfw_core_kick(struct tfw_core *core)
 {
 }
 
+void tfw_cores_shed(void)
+{
+}
+
 bool tfw_simd_begin(void)
 {
 	tfw_core()->in_simd = shim_simd;

@@ -258,6 +258,11 @@ u32 tfw_transport_acked(const struct tfw_conn *conn)
 	return peer_of(conn)->got_len;
 }
 
+u64 tfw_transport_moved(const struct tfw_conn *conn)
+{
+	return peer_of(conn)->got_len;
+}
+
 void tfw_transport_watch(struct tfw_conn *conn)
 {
 	peer_of(conn)->unwatched = false;

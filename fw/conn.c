@@ -184,11 +184,12 @@ void tfw_conn_attach(struct tfw_conn *conn)
 	tfw_transport_watch(conn);
 }
 
-static void release_codec(struct tfw_conn *conn)
+void tfw_conn_release_codec(struct tfw_conn *conn)
 {
 	if (conn->codec)
 		conn->codec->release(conn);
 	conn->codec = NULL;
+	conn->state = NULL;
 }
 
 void tfw_conn_drop(struct tfw_conn *conn)
@@ -196,7 +197,7 @@ void tfw_conn_drop(struct tfw_conn *conn)
 	bool reset = conn->out.len ||
 		     conn->flags & (TFW_CONN_UNFRAMED | TFW_CONN_BROKEN);
 
-	release_codec(conn);
+	tfw_conn_release_codec(conn);
 	tfw_buf_clear(&conn->in);
 	tfw_buf_clear(&conn->out);
 	charge_unsent(conn, 0);
@@ -206,6 +207,12 @@ void tfw_conn_drop(struct tfw_conn *conn)
 	else
 		tfw_stat_dec(CLIENT_ACTIVE);
 	tfw_transport_close(conn, reset);
+}
+
+void tfw_conn_reset(struct tfw_conn *conn)
+{
+	conn->flags |= TFW_CONN_BROKEN;
+	tfw_conn_drop(conn);
 }
 
 void tfw_conn_drop_all(void)
@@ -284,7 +291,7 @@ drop:
 
 void tfw_conn_close(struct tfw_conn *conn)
 {
-	release_codec(conn);
+	tfw_conn_release_codec(conn);
 	conn->heard = tfw_core()->now;
 	conn->drained = conn->heard;
 	linger(conn);

@@ -124,10 +124,13 @@ static inline bool tfw_conn_backlogged(const struct tfw_conn *conn)
 
 /* Tells the peer that no more will come, if that is news. The output is empty. */
 void tfw_conn_shut_down(struct tfw_conn *conn);
+void tfw_conn_release_codec(struct tfw_conn *conn);
 /* Releases the codec, and closes once the peer has all of the output. */
 void tfw_conn_close(struct tfw_conn *conn);
 /* Releases the codec and frees @conn now, with a reset if output is lost. */
 void tfw_conn_drop(struct tfw_conn *conn);
+/* The same, always with a reset. */
+void tfw_conn_reset(struct tfw_conn *conn);
 void tfw_conn_drop_all(void);
 
 #endif /* TFW_CONN_H */

@@ -133,6 +133,18 @@ static __always_inline bool tfw_str_iprefix(struct tfw_str str,
 	       tfw_mem_ieq(str.data, lower.data, lower.len);
 }
 
+/* Copies @s in lower case, perhaps onto itself, and returns where it ends. */
+static inline char *tfw_put_lower(char *to, struct tfw_str s)
+{
+	u32 i;
+
+	for (i = 0; i + 8 <= s.len; i += 8)
+		put_unaligned(tfw_lower_word(get_unaligned_le64(s.data + i)), (u64 *)(to + i));
+	for (; i < s.len; i++)
+		to[i] = tfw_lower(s.data[i]);
+	return to + s.len;
+}
+
 /* Like tfw_str_ieq(), for when both sides may hold capitals. */
 bool tfw_str_case_eq(struct tfw_str a, struct tfw_str b);
 

@@ -42,6 +42,16 @@ enum tfw_method tfw_method_id(struct tfw_str name)
 	return TFW_METHOD_OTHER;
 }
 
+enum tfw_method tfw_method_like(struct tfw_str name)
+{
+	enum tfw_method method = TFW_NR_METHODS;
+
+	while (--method != TFW_METHOD_OTHER)
+		if (tfw_str_case_eq(name, tfw_method_names[method]))
+			break;
+	return method;
+}
+
 /* To a CGI origin X_Forwarded_For is X-Forwarded-For, so it is here too. */
 static bool cgi_prefix(struct tfw_str name, struct tfw_str lower)
 {

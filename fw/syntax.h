@@ -79,6 +79,8 @@ static inline const char *tfw_bad_value(const struct tfw_syntax *syntax,
 }
 
 enum tfw_method tfw_method_id(struct tfw_str name);
+/* The same in either case, which no request line may rely on. */
+enum tfw_method tfw_method_like(struct tfw_str name);
 /* The family of a name that has no id of its own, or TFW_FIELD_OTHER. */
 enum tfw_field_id tfw_field_family(struct tfw_str name);
 

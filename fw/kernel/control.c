@@ -147,11 +147,6 @@ static void drop_connections(void *arg)
 	tfw_conn_drop_all();
 }
 
-static void trim(void *arg)
-{
-	tfw_core_trim();
-}
-
 static void leave(void *arg)
 {
 	tfw_generation_adopt(NULL);
@@ -184,7 +179,7 @@ static void stop(bool drains)
 	/* A fetch with no client may be queued or pausing, and ends when it next runs. */
 	while (atomic_long_read(&tfw_nr_generations))
 		msleep(POLL_MS);
-	tfw_workers_call(trim, NULL);
+	tfw_workers_trim();
 	tfw_memory_commit(NULL);
 	WRITE_ONCE(state, TFW_STOPPED);
 	tfw_notice("tempesta has stopped");

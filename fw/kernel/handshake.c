@@ -34,8 +34,7 @@ static void release(struct tfw_conn *conn)
 static void reset(struct tfw_conn *conn)
 {
 	tfw_stat_inc(TLS_FAILED);
-	conn->flags |= TFW_CONN_BROKEN;
-	tfw_conn_drop(conn);
+	tfw_conn_reset(conn);
 }
 
 static void abandon(struct tfw_conn *conn)
@@ -140,9 +139,7 @@ static void take_back(struct tfw_conn *conn, struct handshake *hs)
 		.names = tfw_cert_names_get(hs->loan.names), .cert = hs->loan.cert,
 		.is_fallback = flags & TFW_DAEMON_FALLBACK,
 	};
-	release(conn);
-	conn->codec = NULL;
-	conn->state = NULL;
+	tfw_conn_release_codec(conn);
 	tfw_transport_poll(conn);
 	tfw_accept(conn, protocol);
 }

@@ -293,11 +293,16 @@ static void trim(void *arg)
 	tfw_core_trim();
 }
 
+void tfw_workers_trim(void)
+{
+	tfw_workers_call(trim, NULL);
+}
+
 void tfw_workers_stop(void)
 {
 	unsigned int cpu;
 
-	tfw_workers_call(trim, NULL);
+	tfw_workers_trim();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	for_each_possible_cpu(cpu) {
 		struct worker *w = per_cpu(workers, cpu);

@@ -31,5 +31,7 @@ u64 tfw_refusal_sum(enum tfw_reason reason);
 
 /* Has each core in turn call @fn, after the tasks that are already posted. */
 void tfw_workers_call(void (*fn)(void *arg), void *arg);
+/* Has each give back what it keeps for reuse. */
+void tfw_workers_trim(void);
 
 #endif /* TFW_WORKER_H */

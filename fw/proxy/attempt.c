@@ -30,12 +30,17 @@ void tfw_attempt_report(const struct tfw_fetch *fetch)
 	tfw_warn("origin %s: %s", addr, fetch->origin.error);
 }
 
-static noinline void give_up(struct tfw_fetch *fetch, u16 status, const char *error)
+void tfw_attempt_fail(struct tfw_fetch *fetch, u16 status, const char *error)
 {
 	fetch->origin.status = status;
 	fetch->origin.error = error;
 	fetch->state = TFW_FETCH_FAILED;
 	tfw_attempt_report(fetch);
+}
+
+static noinline void give_up(struct tfw_fetch *fetch, u16 status, const char *error)
+{
+	tfw_attempt_fail(fetch, status, error);
 	tfw_unclaim(&fetch->claim);
 }
 

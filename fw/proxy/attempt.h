@@ -22,5 +22,7 @@ static inline bool tfw_attempt_has_spare(const struct tfw_fetch *fetch)
 
 /* Counts and logs the failure of its stream. */
 void tfw_attempt_report(const struct tfw_fetch *fetch);
+/* Reports it, and fails the whole fetch. */
+void tfw_attempt_fail(struct tfw_fetch *fetch, u16 status, const char *error);
 
 #endif /* TFW_ATTEMPT_H */

@@ -98,14 +98,6 @@ static void send_body(struct tfw_fetch *fetch)
 	}
 }
 
-static void fail(struct tfw_fetch *fetch, u16 status, const char *error)
-{
-	fetch->origin.status = status;
-	fetch->origin.error = error;
-	fetch->state = TFW_FETCH_FAILED;
-	tfw_attempt_report(fetch);
-}
-
 static int forward_head(struct tfw_fetch *fetch)
 {
 	const struct tfw_location_edits *edits = &fetch->location->edits;
@@ -143,9 +135,9 @@ static void take_head(struct tfw_fetch *fetch)
 	if (unlikely(!fetch->head_sent) ||
 	    (unlikely(switches) &&
 	     !(fetch->end_sent && tfw_upgrade_was_offered(&fetch->request->head, head))))
-		fail(fetch, 502, "it answers what was not asked");
+		tfw_attempt_fail(fetch, 502, "it answers what was not asked");
 	else if (forward_head(fetch))
-		fail(fetch, 503, "out of memory");
+		tfw_attempt_fail(fetch, 503, "out of memory");
 	else if (unlikely(head->status < 200) && !switches)
 		fetch->state = TFW_FETCH_INTERIM;
 	else
@@ -183,7 +175,7 @@ static void await_head(struct tfw_fetch *fetch)
 		if (origin->events & TFW_STREAM_END || origin->body.len || !holds_head(fetch))
 			take_head(fetch);
 	} else if (unlikely(origin->events & TFW_STREAM_FAILED)) {
-		fail(fetch, origin->status, origin->error);
+		tfw_attempt_fail(fetch, origin->status, origin->error);
 	}
 }
 

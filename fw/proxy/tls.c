@@ -23,14 +23,6 @@ static struct tfw_str text_of(const struct key *key, u32 len)
 	return tfw_str((const char *)key, sizeof(key->cert) + len);
 }
 
-static void put_lower(char *to, struct tfw_str text)
-{
-	u32 i;
-
-	for (i = 0; i < text.len; i++)
-		to[i] = tfw_lower(text.data[i]);
-}
-
 bool tfw_item_next(struct tfw_str *text, struct tfw_str *key, struct tfw_str *value)
 {
 	const char *end = text->len ? memchr(text->data, 0, text->len) : NULL, *equals;
@@ -51,7 +43,7 @@ static int add_name(struct tfw_cert_names *names, u32 cert, struct tfw_str name)
 	/* No host can be such a name. */
 	if (!name.len || name.len > HOST_MAX)
 		return 0;
-	put_lower(key.name, name);
+	tfw_put_lower(key.name, name);
 	if (tfw_dict_find(&names->dict, text_of(&key, name.len)))
 		return 0;
 	return tfw_dict_add(&names->dict, &names->memory, text_of(&key, name.len), names);
@@ -114,7 +106,7 @@ static bool covers(const struct tfw_cert_names *names, u32 cert, struct tfw_str 
 	if (!host.len || host.len > HOST_MAX)
 		return false;
 	key.cert = cert;
-	put_lower(key.name, host);
+	tfw_put_lower(key.name, host);
 	if (tfw_dict_find(&names->dict, text_of(&key, host.len)))
 		return true;
 	dot = memchr(host.data, '.', host.len);
@@ -122,7 +114,7 @@ static bool covers(const struct tfw_cert_names *names, u32 cert, struct tfw_str 
 		return false;
 	host = tfw_str_from(host, dot - host.data);
 	key.name[0] = '*';
-	put_lower(key.name + 1, host);
+	tfw_put_lower(key.name + 1, host);
 	return tfw_dict_find(&names->dict, text_of(&key, host.len + 1));
 }
 

@@ -7,6 +7,7 @@ module/     configuration, control, workers and memory
 ctl/        tempestactl, the files in /proc that it uses, and tempesta-tune
 guests/     boots guests of other shapes
 tls/        HTTPS and tempestad
+reliability/ overload, injected faults and the soak
 application/ DokuWiki in Chromium, and the sites of docs/from-*.md
 
 With OVER_TLS=1, the tests of scenarios/, http1/, http2/, cache/ and tunnels speak TLS.
@@ -23,6 +24,7 @@ import pytest
 from harness import client as clients
 from harness import guest, selection, spread, tls, tools
 from harness.certificates import Authority
+from harness.farm import Site
 from harness.frames import Peer
 from harness.http2 import Http2Client
 from harness.module import Module
@@ -156,6 +158,13 @@ def cleanup(module):
     """An ExitStack that unwinds before the module is checked for leftovers."""
     with ExitStack() as stack:
         yield stack
+
+
+@pytest.fixture
+def run(module, cleanup):
+    """Loads the module afresh, with a file that the test can change."""
+    cleanup.callback(module.unload)
+    return lambda text: Site(module, text)
 
 
 @pytest.fixture

@@ -4,18 +4,6 @@
 
 #define MAX_CODINGS	16
 
-static char *put_lower(char *to, struct tfw_str s)
-{
-	u32 i;
-
-	for (i = 0; i + 8 <= s.len; i += 8)
-		put_unaligned(tfw_lower_word(get_unaligned_le64(s.data + i)),
-			      (u64 *)(to + i));
-	for (; i < s.len; i++)
-		to[i] = tfw_lower(s.data[i]);
-	return to + s.len;
-}
-
 /* An application may split at ';' or stop at '#', and so read other parameters. */
 static bool is_ignored(struct tfw_str param, const struct tfw_names *ignored)
 {
@@ -71,7 +59,7 @@ int tfw_key_text(struct tfw_str *text, struct tfw_arena *arena,
 		return -ENOMEM;
 	p = tfw_str_put(start, vhost);
 	*p++ = 0;
-	p = put_lower(p, request->authority);
+	p = tfw_put_lower(p, request->authority);
 	*p++ = 0;
 	if (likely(!ignored_params->nr))
 		p = tfw_str_put(p, request->target);
@@ -110,7 +98,7 @@ int tfw_vary(struct tfw_str *vary, struct tfw_arena *arena,
 				return -EPERM;
 			if (nr++ == TFW_VARY_MAX_FIELDS)
 				return -E2BIG;
-			p = put_lower(p, name);
+			p = tfw_put_lower(p, name);
 			*p++ = ',';
 		}
 	}

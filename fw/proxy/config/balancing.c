@@ -87,14 +87,11 @@ int tfw_cfg_sched(struct tfw_cfg_reader *r, const struct tfw_cfg_entry *entry)
 
 static u32 methods_named(struct tfw_str name)
 {
-	u32 method;
+	enum tfw_method method = tfw_method_like(name);
 
 	if (tfw_text_is(name, "*"))
 		return U32_MAX;
-	for (method = TFW_METHOD_OTHER + 1; method < TFW_NR_METHODS; method++)
-		if (tfw_str_case_eq(name, tfw_method_names[method]))
-			return BIT(method);
-	return 0;
+	return method == TFW_METHOD_OTHER ? 0 : BIT(method);
 }
 
 static struct tfw_once_rule *rule_for(struct tfw_cfg_reader *r, u32 methods)

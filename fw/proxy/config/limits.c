@@ -273,15 +273,11 @@ int tfw_cfg_unfinished_rate(struct tfw_cfg_reader *r, const struct tfw_cfg_entry
 
 static int find_method(struct tfw_str name)
 {
-	int method;
+	int method = tfw_method_like(name);
 
 	if (tfw_text_is(name, "unknown"))
 		return TFW_METHOD_OTHER;
-	for (method = TFW_METHOD_OTHER + 1; method < TFW_NR_METHODS; method++)
-		if (method != TFW_METHOD_CONNECT &&
-		    tfw_str_case_eq(name, tfw_method_names[method]))
-			return method;
-	return -ENOENT;
+	return method == TFW_METHOD_OTHER || method == TFW_METHOD_CONNECT ? -ENOENT : method;
 }
 
 static int list_methods(struct tfw_cfg_reader *r, struct tfw_local_limits *limits)

@@ -104,20 +104,15 @@ unreadable:
 /* A relative path starts at the file that names it. */
 static int read_file(struct tfw_cfg_reader *r, struct list *list)
 {
-	const char *file = r->previous.place.file, *slash = strrchr(file, '/');
-	struct tfw_str name = r->previous.text, dir = tfw_str(file, 0), key;
-	char *path;
+	char *path = tfw_cfg_resolve(r, r->previous.text);
+	struct tfw_str key;
 
-	if (slash && name.len && name.data[0] != '/')
-		dir.len = slash + 1 - file;
-	if (!name.len || dir.len + name.len >= TFW_CONFIG_PATH_MAX)
-		return tfw_cfg_fail(r, &r->previous.place, "the path is %s",
-				    name.len ? "too long" : "empty");
-	path = tfw_region_zalloc(&r->scratch, dir.len + name.len + 1);
 	if (!path)
 		return -ENOMEM;
-	key = tfw_str(path, tfw_str_put(tfw_str_put(path, dir), name) - path);
-
+	key = tfw_text(path);
+	if (!r->previous.text.len || key.len >= TFW_CONFIG_PATH_MAX)
+		return tfw_cfg_fail(r, &r->previous.place, "the path is %s",
+				    r->previous.text.len ? "too long" : "empty");
 	list->set = tfw_dict_find(&r->rules->networks, key);
 	if (list->set)
 		return 0;

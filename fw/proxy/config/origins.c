@@ -114,10 +114,7 @@ static bool is_group_name(struct tfw_str name)
 
 static struct tfw_str key_of(char *lower, struct tfw_str name)
 {
-	u32 i;
-
-	for (i = 0; i < name.len; i++)
-		lower[i] = tfw_lower(name.data[i]);
+	tfw_put_lower(lower, name);
 	return tfw_str(lower, name.len);
 }
 

@@ -6,12 +6,6 @@
 #define PATTERNS_MAX	250000
 #define REGEXES_MAX	10000
 
-static void make_lower(char *text, u32 len)
-{
-	while (len--)
-		text[len] = tfw_lower(text[len]);
-}
-
 int tfw_cfg_keep_lower(struct tfw_cfg_reader *r, struct tfw_str text,
 		       struct tfw_str *kept)
 {
@@ -19,7 +13,7 @@ int tfw_cfg_keep_lower(struct tfw_cfg_reader *r, struct tfw_str text,
 
 	if (!copy)
 		return -ENOMEM;
-	make_lower(copy, text.len);
+	tfw_put_lower(copy, text);
 	*kept = tfw_str(copy, text.len);
 	return 0;
 }
@@ -125,7 +119,7 @@ int tfw_cfg_target_pattern(struct tfw_cfg_reader *r, struct tfw_region *memory,
 	query = memchr(text.data, '?', text.len) ?: end;
 	len = tfw_path_simplify(copy, tfw_str(text.data, query - text.data));
 	memcpy(copy + len, query, end - query);
-	make_lower(copy, len + (end - query));
+	tfw_put_lower(copy, tfw_str(copy, len + (end - query)));
 	pattern->path = tfw_str(copy, len);
 	pattern->query = tfw_str(copy + len, end - query);
 	pattern->place = token->place;

@@ -169,16 +169,6 @@ static enum tfw_verdict check_method(struct tfw_request *request,
 }
 
 /* Frameworks take the name in any case. */
-static enum tfw_method overriding_method(struct tfw_str name)
-{
-	enum tfw_method method = TFW_NR_METHODS;
-
-	while (--method != TFW_METHOD_OTHER)
-		if (tfw_str_case_eq(name, tfw_method_names[method]))
-			break;
-	return method;
-}
-
 static enum tfw_verdict check_override(struct tfw_request *request,
 				       const struct tfw_local_limits *limits)
 {
@@ -196,7 +186,7 @@ static enum tfw_verdict check_override(struct tfw_request *request,
 		if (limits->no_override.value)
 			return refuse(request, TFW_REASON_METHOD_OVERRIDE, 403,
 				      &limits->no_override, name);
-		if (methods->value && !(methods->value & BIT(overriding_method(name))))
+		if (methods->value && !(methods->value & BIT(tfw_method_like(name))))
 			return refuse(request, TFW_REASON_METHOD, 405, methods, name);
 	}
 	return TFW_PASS;

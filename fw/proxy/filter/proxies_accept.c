@@ -19,17 +19,11 @@ static void release(struct tfw_conn *conn)
 	tfw_mem_free(conn->state, sizeof(struct relay));
 }
 
-static void reset(struct tfw_conn *conn)
-{
-	conn->flags |= TFW_CONN_BROKEN;
-	tfw_conn_drop(conn);
-}
-
 static void refuse(struct tfw_conn *conn, enum tfw_reason reason, const char *cause)
 {
 	tfw_refuse_connection(tfw_core()->generation->config, &conn->peer,
 			      &(struct tfw_refusal){ .reason = reason, .cause = cause });
-	reset(conn);
+	tfw_conn_reset(conn);
 }
 
 static void hand_over(struct tfw_conn *conn, const struct relay *relay)
@@ -45,13 +39,11 @@ static void hand_over(struct tfw_conn *conn, const struct relay *relay)
 			return;
 		}
 		if (!tfw_admit_connection(conn)) {
-			reset(conn);
+			tfw_conn_reset(conn);
 			return;
 		}
 	}
-	release(conn);
-	conn->codec = NULL;
-	conn->state = NULL;
+	tfw_conn_release_codec(conn);
 	tfw_accept(conn, protocols);
 }
 

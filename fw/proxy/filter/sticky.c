@@ -155,9 +155,9 @@ static enum tfw_verdict start_session(struct tfw_request *request,
 				 offer(request, conf, &cookie, cause);
 }
 
-enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
+static enum tfw_verdict check_cookie(struct tfw_request *request,
+				     const struct tfw_sticky_conf *conf)
 {
-	const struct tfw_sticky_conf *conf = request->route.location->vhost->sticky;
 	struct tfw_stream *client = request->client;
 	const struct tfw_field *agent = tfw_msg_find(&client->head, TFW_FIELD_USER_AGENT);
 	const struct tfw_bearer bearer = {
@@ -168,10 +168,6 @@ enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
 	enum tfw_cookie_state state;
 	struct tfw_token token;
 
-	if (conf->learns)
-		tfw_recall_session(&request->route, &client->head);
-	if (conf->learns || tfw_is_whitelisted(request))
-		return TFW_PASS;
 	state = tfw_cookie_check(conf, &bearer, &token);
 	if (likely(state == TFW_COOKIE_VALID))
 		return conf->pins ? pin(request, &bearer, &token, !conf->fails_over) : TFW_PASS;
@@ -181,6 +177,15 @@ enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
 	    refuse(request, TFW_REASON_COOKIE, &conf->place, "more than max_misses"))
 		return TFW_ANSWERED;
 	return start_session(request, conf, &bearer, causes[state]);
+}
+
+enum tfw_verdict __tfw_check_cookie(struct tfw_request *request)
+{
+	const struct tfw_sticky_conf *conf = request->route.location->vhost->sticky;
+
+	if (conf->learns)
+		tfw_recall_session(&request->route, &request->client->head);
+	return conf->learns || tfw_is_whitelisted(request) ? TFW_PASS : check_cookie(request, conf);
 }
 
 int __tfw_follow_server(struct tfw_request *request, const struct tfw_fetch *fetch)

@@ -3,7 +3,6 @@ import pytest
 from harness import GUEST, GUEST6
 from harness.certificates import RSA
 from harness.client import AUTHORITY, dial_tcp
-from harness.farm import Site
 from harness.tls import TlsSocket
 
 
@@ -17,13 +16,6 @@ def certificates(authority):
     authority.issue("address", f"IP:{GUEST6}")
     authority.issue("off", "off.test")
     authority.issue("brief", "brief.test")
-
-
-@pytest.fixture
-def run(module, cleanup):
-    """Loads the module afresh, with a file that the test can change."""
-    cleanup.callback(module.unload)
-    return lambda text: Site(module, text)
 
 
 @pytest.fixture

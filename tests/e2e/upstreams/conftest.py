@@ -1,13 +1,6 @@
 import pytest
 
-from harness.farm import PORTS, Site, named
-
-
-@pytest.fixture
-def run(module, cleanup):
-    """Loads the module afresh, so that no server has a past."""
-    cleanup.callback(module.unload)
-    return lambda text: Site(module, text)
+from harness.farm import PORTS, named
 
 
 @pytest.fixture

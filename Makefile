@@ -6,6 +6,7 @@ KERNEL		?= 6.12
 PORT		?= 8080
 TLS_PORT	?= 8443
 FUZZ_SECONDS	?= 30
+SOAK_SECONDS	?= 1800
 GUESTS		?= $(if $(filter debug,$(KERNEL)),2,3)
 CASE		= hit-bare
 SERVER		= module
@@ -20,7 +21,7 @@ INSTALLER	= DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' DKMS='$(DKMS)' dist/install
 .PHONY: all module tempestad tempestactl run test test-unit test-manual test-self test-e2e \
 	conformance conformance-h2 conformance-cache conformance-tls conformance-acme h2spec \
 	install uninstall deb test-packages \
-	fuzz bench bench-micro bench-load bench-host bench-waf profile lint clean help
+	soak coverage fuzz bench bench-micro bench-load bench-host bench-waf profile lint clean help
 
 all: module tempestad tempestactl ## Build the next three (the default)
 
@@ -126,6 +127,15 @@ fuzz: ## Run each fuzzer for FUZZ_SECONDS
 	@scripts/deps build fuzz
 	$(MAKE) -j$$(nproc) -O -C tests/fuzz run FUZZ_SECONDS=$(FUZZ_SECONDS)
 	$(MAKE) -j$$(nproc) -O -C tests/tempestad run FUZZ_SECONDS=$(FUZZ_SECONDS)
+
+soak: ## Mixed traffic, reloads, purges and restarts for SOAK_SECONDS, on the debug kernel
+	@scripts/deps vm test python
+	SOAK_SECONDS=$(SOAK_SECONDS) scripts/vm run --kernel debug --cpus 4 -- \
+		$(PYTHON) -m pytest tests/e2e/reliability/soak.py $(PYTEST_ARGS)
+
+coverage: ## The lines of the portable code that unit tests and fuzzers reach
+	@scripts/deps build fuzz python
+	FUZZ_SECONDS=$(FUZZ_SECONDS) scripts/coverage
 
 bench: ## Run the next three in order
 	@$(MAKE) bench-micro

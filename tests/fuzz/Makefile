@@ -8,8 +8,8 @@ OUT ?= $(ROOT)/build/fuzz
 FUZZ_SECONDS ?= 5
 FUZZ_SEED ?= 1
 CC := clang
-CFLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined \
-	-fno-sanitize-recover=all
+CHECKERS ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+CFLAGS := -O1 -fsanitize=fuzzer-no-link $(CHECKERS)
 NAMES := $(patsubst fuzz_%.c,%,$(wildcard fuzz_*.c))
 
 .PHONY: all run
@@ -33,3 +33,14 @@ $(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(LIBTEMPESTA) $(LIBMOCK)
 		-Wl,--start-group $^ -Wl,--end-group
 
 $(OUT)/fuzz_raw_request: $(OUT)/tools/tempestactl/explain_request.o
+
+# The peer is built plainly: its own faults are not what is looked for.
+LLHTTP := $(OUT)/llhttp
+$(LLHTTP)/llhttp.h:
+	@mkdir -p $(@D) && from=$$($(ROOT)/scripts/cache llhttp) && cd $(@D) && \
+		$(CC) -O1 -w -I$$from/include -c $$from/src/*.c && \
+		$(AR) rcs libllhttp.a api.o http.o llhttp.o && cp $$from/include/llhttp.h .
+$(LLHTTP)/libllhttp.a: $(LLHTTP)/llhttp.h ;
+$(OUT)/tests/fuzz/fuzz_llhttp.o: $(LLHTTP)/llhttp.h
+$(OUT)/fuzz_llhttp: $(LLHTTP)/libllhttp.a
+CPPFLAGS += -isystem $(LLHTTP)

@@ -5,7 +5,8 @@
 
 ROOT := ../..
 OUT ?= $(ROOT)/build/unit
-CFLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+CHECKERS ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+CFLAGS := -O1 $(CHECKERS)
 PYTHON := $(shell $(ROOT)/scripts/cache root)/venv/bin/python
 HPACK_STORIES ?= $(wildcard $(ROOT)/../shared/hpack)
 

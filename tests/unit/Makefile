@@ -4,7 +4,8 @@
 
 ROOT := ../..
 OUT ?= $(ROOT)/build/unit
-CFLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+CHECKERS ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+CFLAGS := -O1 $(CHECKERS)
 NAMES := $(patsubst test_%.c,%,$(wildcard test_*.c))
 
 .PHONY: check

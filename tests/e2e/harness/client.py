@@ -29,11 +29,12 @@ def dial_tcp(address=GUEST, port=80, window=None):
     return sock
 
 
-def dial(address=GUEST, port=None, window=None, **options):
+def dial(address=GUEST, port=None, window=None, secure=None, **options):
     """Connect in the way of this test. The options are those of a TlsSocket."""
-    sock = dial_tcp(address, port or (443 if tls.on else 80), window)
+    secure = tls.on if secure is None else secure
+    sock = dial_tcp(address, port or (443 if secure else 80), window)
     try:
-        return tls.TlsSocket(sock, **options).shake_hands() if tls.on else sock
+        return tls.TlsSocket(sock, **options).shake_hands() if secure else sock
     except OSError:
         sock.close()
         raise

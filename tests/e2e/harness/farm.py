@@ -49,11 +49,11 @@ class Site:
 
     def __init__(self, module, text):
         self.module = module
-        self._path = module.write(f"{Client.listen}\n{text}")
-        module.load_file(self._path)
+        self.path = module.write(f"{Client.listen}\n{text}")
+        module.load_file(self.path)
 
     def accepts(self, text):
-        self.module.rewrite(self._path, f"{Client.listen}\n{text}")
+        self.module.rewrite(self.path, f"{Client.listen}\n{text}")
         return self.module.accepts("state", "start")
 
     def reload(self, text):

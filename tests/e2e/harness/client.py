@@ -71,6 +71,7 @@ class Client(ABC):
     listen = "listen 80 proto=http,h2c;"
     version: str  # what Via calls it
     curl_options: tuple
+    sock: socket.socket
 
     @abstractmethod
     def open(self, method, target, fields=(), length=None):
@@ -122,7 +123,8 @@ class Http1Client(Client):
     curl_options = ("--http1.1",)
 
     def __init__(self, address=GUEST, port=None, window=None, **options):
-        self._wire = Wire(dial(address, port, window, **options))
+        self.sock = dial(address, port, window, **options)
+        self._wire = Wire(self.sock)
 
     def open(self, method, target, fields=(), length=None):
         framing = (

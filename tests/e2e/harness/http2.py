@@ -119,8 +119,8 @@ class Http2Client(Client):
     curl_options = ("--http2-prior-knowledge",)
 
     def __init__(self, address=GUEST, port=None, window=None, **options):
-        self._sock = dial(address, port, window, alpn="h2", **options)
-        self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.sock = dial(address, port, window, alpn="h2", **options)
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._changed = threading.Condition()
         self._reading = False
         self._ending = None
@@ -155,8 +155,8 @@ class Http2Client(Client):
 
     def close(self):
         with suppress(OSError):
-            self._sock.shutdown(socket.SHUT_RDWR)
-        self._sock.close()
+            self.sock.shutdown(socket.SHUT_RDWR)
+        self.sock.close()
 
     # For the streams.
 
@@ -167,7 +167,7 @@ class Http2Client(Client):
                 raise ConnectionResetError(self._ending)
             yield self.h2
             if data := self.h2.data_to_send():
-                self._sock.sendall(data)
+                self.sock.sendall(data)
 
     def taken(self, number, size):
         with suppress(ConnectionError), self.sending() as h2:
@@ -199,7 +199,7 @@ class Http2Client(Client):
         self._reading = True
         self._changed.release()
         try:
-            return self._sock.recv(128 * KB)
+            return self.sock.recv(128 * KB)
         except ConnectionError:
             return b""
         finally:

@@ -117,7 +117,7 @@ def test_a_hit_waits_for_no_lock(proxy, connect, origin):
 
 
 @pytest.mark.cleartext
-def test_a_last_response_and_its_fin_share_a_packet(proxy, dial, origin):
+def test_a_last_response_and_its_fin_share_a_packet(proxy, protocol, dial, origin):
     def segments(sock):
         info = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256)
         return struct.unpack_from("I", info, SEGS_IN)[0]

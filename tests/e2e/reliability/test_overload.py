@@ -19,7 +19,6 @@ GET = b"GET /%d HTTP/1.1\r\nHost: a\r\n\r\n"
 ABORT = struct.pack("ii", 1, 0)
 
 pytestmark = [
-    http1_only,
     pytest.mark.cleartext,
     config(
         f"cache_size {CACHE}; cache_fulfill * *; keepalive_timeout 1h;"
@@ -152,6 +151,7 @@ def test_endless_pipelining(siege):
         siege.visit()
 
 
+@http1_only
 def test_a_flood_of_new_cache_keys(siege, proxy, client):
     for n in range(volume(CROWD // 2)):
         assert client.get(f"/{16 * KB}?{n}").body == pattern(16 * KB)
@@ -161,6 +161,7 @@ def test_a_flood_of_new_cache_keys(siege, proxy, client):
     assert guest.DEBUG or proxy.perfstat()["Cache evictions"] > 0
 
 
+@http1_only
 def test_a_busy_client_outlasts_the_idle(siege, proxy, client):
     for _ in range(CROWD // BATCH):
         siege.gather(BATCH, GET % 17)

@@ -59,6 +59,8 @@ struct tfw_shown {
 #define TFW_CONN_SHUT_DOWN	BIT(10)
 /* The transport could not yet do its part of that, and is to be asked again. */
 #define TFW_CONN_OWES_END	BIT(11)
+/* It is broken for want of memory here, and through no fault of the peer's. */
+#define TFW_CONN_STARVED	BIT(12)
 
 struct tfw_conn {
 	struct tfw_task task;

@@ -69,7 +69,7 @@ static inline void tfw_parser_init(struct tfw_parser *parser,
  * Parses the next fragment of a head or of trailers into @msg, which starts out
  * fresh from tfw_msg_init(), and sets @used to the bytes taken. @msg points
  * into the fragments, except for a line that straddles two of them, which is
- * joined in @arena. All fragments of one head get the same @syntax.
+ * joined in @arena. A reload may change @syntax between fragments.
  */
 int tfw_parse_head(struct tfw_parser *parser, struct tfw_msg *msg,
 		   struct tfw_arena *arena, const struct tfw_syntax *syntax,

@@ -2,36 +2,49 @@
 #include "fw/shed.h"
 #include "fw/transport.h"
 
-/* A new client has this long to show what it is. */
-#define GRACE_MS	2000
+/* For this long a new client counts as moving at least so many bytes a second. */
+#define NEWCOMER_MS	2000
+#define NEWCOMER_RATE	SZ_1K
+/* A busy connection that moves this many is never closed. */
+#define SAFE_RATE	SZ_64K
 /* Closing an idle connection loses no request, so the others count this much more. */
 #define BUSY_FACTOR	16
-/* A busy connection that moves 64 KiB a second is never closed. */
 #define TOP_BAR		20
 /* A turn closes this part of the connections at most, and then sees what that freed. */
 #define TURN_SHARE	32
+/* The pause after a walk grows with the walk, and at the top is longer. */
+#define CONNS_A_MS	128
+#define TOP_PAUSE_MS	250
 
 static bool is_idle(const struct tfw_conn *conn)
 {
 	if (conn->in.len || tfw_conn_backlogged(conn))
 		return false;
-	return !conn->codec || (conn->codec->is_idle && conn->codec->is_idle(conn));
+	if (conn->codec && !(conn->codec->is_idle && conn->codec->is_idle(conn)))
+		return false;
+	return !tfw_transport_unacked(conn);
 }
 
-/* In bytes a second. */
+/* Bytes moved in a second, for each 16 KiB that it holds. */
 static u64 worth(const struct tfw_conn *conn)
 {
-	u64 age = tfw_core()->now - conn->born;
+	u64 held = (u64)conn->in.weight + conn->out.weight + conn->unsent;
+	u64 age = tfw_core()->now - conn->born, rate;
 
-	if (age < GRACE_MS || conn->flags & (TFW_CONN_ORIGIN | TFW_CONN_BROKEN))
+	if (conn->flags & (TFW_CONN_ORIGIN | TFW_CONN_BROKEN))
 		return U64_MAX;
-	return tfw_transport_moved(conn) * 1000 / age * (is_idle(conn) ? 1 : BUSY_FACTOR);
+	rate = tfw_transport_moved(conn) * 1000 / max_t(u64, age, NEWCOMER_MS);
+	if (age < NEWCOMER_MS)
+		rate = max_t(u64, rate, NEWCOMER_RATE);
+	if (is_idle(conn))
+		return rate;
+	return rate >= SAFE_RATE ? U64_MAX : rate * BUSY_FACTOR / (1 + held / SZ_16K);
 }
 
 /* Takes the oldest first. Returns whether any may be left below @bar. */
-static bool shed_below(unsigned int bar)
+static bool shed_below(unsigned int bar, u64 nr_clients)
 {
-	u64 quota = tfw_core()->stats[TFW_STAT_CLIENT_ACTIVE] / TURN_SHARE + 1;
+	u64 quota = nr_clients / TURN_SHARE + 1;
 	struct tfw_conn *conn;
 
 	list_for_each_entry_reverse(conn, &tfw_core()->conns, link) {
@@ -53,8 +66,10 @@ static bool shed_below(unsigned int bar)
 static void run(struct tfw_task *task)
 {
 	struct tfw_shedder *shedder = container_of(task, struct tfw_shedder, task);
-	u64 now = tfw_core()->now;
+	u64 now = tfw_core()->now, nr_clients = tfw_core()->stats[TFW_STAT_CLIENT_ACTIVE];
+	u64 rested = now + nr_clients / CONNS_A_MS;
 
+	tfw_core_trim();
 	if (!tfw_mem_over(TFW_SHED_UNTIL)) {
 		shedder->bar = 0;
 		tfw_task_set_deadline(task, TFW_NEVER);
@@ -62,14 +77,14 @@ static void run(struct tfw_task *task)
 	}
 	if (shedder->bar && now < task->deadline)
 		return;
-	if (shed_below(shedder->bar)) {
+	if (shed_below(shedder->bar, nr_clients)) {
 		task->deadline = now;
 		tfw_task_yield(task);
 	} else if (shedder->bar < TOP_BAR) {
 		shedder->bar++;
-		tfw_task_set_deadline(task, now + TFW_TICK_MS);
+		tfw_task_set_deadline(task, rested + TFW_TICK_MS);
 	} else {
-		tfw_task_set_deadline(task, now + GRACE_MS / 8);
+		tfw_task_set_deadline(task, rested + TOP_PAUSE_MS);
 	}
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * When memory runs short, each core closes the client connections that have
- * moved the least for their age, so that there is room for new clients.
+ * moved the least for their age and size, so that there is room for new clients.
  * The platform owns one shedder for each core.
  */
 #ifndef TFW_SHED_H

@@ -35,13 +35,14 @@ void tfw_mem_repay(long keep)
 
 void *tfw_mem_alloc(size_t size)
 {
+	size_t cost = kmalloc_size_roundup(size);
 	void *p;
 
-	if (!tfw_mem_charge(size))
+	if (!tfw_mem_charge(cost))
 		return NULL;
 	p = kmalloc(size, tfw_gfp());
 	if (!p)
-		tfw_mem_uncharge(size);
+		tfw_mem_uncharge(cost);
 	return p;
 }
 
@@ -50,7 +51,7 @@ void tfw_mem_free(void *p, size_t size)
 	if (!p)
 		return;
 	kfree(p);
-	tfw_mem_uncharge(size);
+	tfw_mem_uncharge(kmalloc_size_roundup(size));
 }
 
 void *tfw_slab_alloc_new(const struct tfw_slab *slab)

@@ -94,14 +94,25 @@ static bool reusable(const struct tfw_http1 *h1)
 	       !(conn->flags & (TFW_CONN_EOF | TFW_CONN_BROKEN));
 }
 
+/* Whoever closes first keeps the port in TIME_WAIT, and clients could use them all up so. */
+static void retire(struct tfw_http1 *h1)
+{
+	struct tfw_conn *conn = h1->conn;
+
+	if (h1->rx == TFW_RX_DONE && !(conn->flags & TFW_CONN_EOF) &&
+	    !tfw_transport_unacked(conn))
+		tfw_conn_reset(conn);
+	else
+		tfw_conn_drop(conn);
+}
+
 static void close_stream(struct tfw_stream *stream)
 {
 	struct tfw_http1 *h1 = stream->codec;
-	struct tfw_conn *conn = h1->conn;
 
 	h1->stream = NULL;
 	if (!reusable(h1)) {
-		tfw_conn_drop(conn);
+		retire(h1);
 		return;
 	}
 	h1->rx = TFW_RX_IDLE;
@@ -164,7 +175,10 @@ static int read_response(struct tfw_http1 *h1)
 
 static void fail(struct tfw_http1 *h1, u16 status, const char *error)
 {
-	tfw_stream_reset(h1->stream, status, error);
+	if (h1->conn->flags & TFW_CONN_STARVED)
+		tfw_stream_reset(h1->stream, 503, "out of memory");
+	else
+		tfw_stream_reset(h1->stream, status, error);
 	h1->stream = NULL;
 	tfw_conn_drop(h1->conn);
 }

@@ -55,8 +55,10 @@ void tfw_http1_queued(struct tfw_http1 *h1, int err)
 {
 	struct tfw_conn *conn = h1->conn;
 
-	if (unlikely(err))
+	if (unlikely(err)) {
+		conn->flags |= TFW_CONN_STARVED;
 		tfw_conn_break(conn);
+	}
 	h1->stream->unsent = conn->out.len;
 	tfw_task_wake(&conn->task);
 }

@@ -202,6 +202,7 @@ void tfw_h2_offer_window(struct tfw_h2_stream *s);
 void tfw_h2_refuse(struct tfw_h2_stream *s, u16 status, const char *error);
 
 /* stream.c */
+void tfw_h2_set_priority(struct tfw_h2_stream *s, struct tfw_str value);
 int tfw_h2_streams_init(struct tfw_h2 *h2);
 void tfw_h2_streams_free(struct tfw_h2 *h2);
 struct tfw_h2_stream *tfw_h2_find(struct tfw_h2 *h2, u32 id);
@@ -248,7 +249,6 @@ void tfw_h2_send_data(struct tfw_stream *stream, struct tfw_buf *data);
 void tfw_h2_send_end(struct tfw_stream *stream, const struct tfw_msg *trailers);
 /* Follows every change to what @s has to send, or to its window. */
 void tfw_h2_schedule(struct tfw_h2_stream *s);
-void tfw_h2_set_priority(struct tfw_h2_stream *s, struct tfw_str value);
 /* Tops the output up with DATA. Returns whether more could follow at once. */
 bool tfw_h2_fill_output(struct tfw_h2 *h2);
 

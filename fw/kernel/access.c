@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/capability.h>
 #include <linux/delay.h>
 #include <linux/mutex.h>
 #include <linux/uaccess.h>
@@ -7,6 +6,7 @@
 #include <linux/workqueue.h>
 
 #include "fw/kernel/access.h"
+#include "fw/kernel/privilege.h"
 #include "fw/proxy/watch.h"
 #include "fw/proxy/watch/line.h"
 #include "lib/ring.h"
@@ -217,7 +217,7 @@ static ssize_t access_write(struct file *file, const char __user *from, size_t l
 
 static int access_open(struct inode *inode, struct file *file)
 {
-	if (!capable(CAP_NET_ADMIN))
+	if (!tfw_is_operator())
 		return -EPERM;
 	mutex_lock(&lock);
 	nr_readers++;

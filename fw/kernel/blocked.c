@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /proc/tempesta/blocked */
-#include <linux/capability.h>
 #include <linux/proc_fs.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <linux/uaccess.h>
 
 #include "fw/kernel/blocklist.h"
+#include "fw/kernel/privilege.h"
 #include "fw/kernel/worker.h"
 #include "fw/proxy/filter/refusal.h"
 #include "lib/log.h"
@@ -144,8 +144,7 @@ static int blocked_open(struct inode *inode, struct file *file)
 {
 	struct writer *w;
 
-	/* A container's root passes the file's mode. */
-	if (!capable(CAP_NET_ADMIN))
+	if (!tfw_is_operator())
 		return -EPERM;
 	w = __seq_open_private(file, &listing, sizeof(*w));
 	if (!w)

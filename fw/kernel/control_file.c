@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /proc/tempesta/control: a write is one command, and a read gives that command's messages. */
-#include <linux/capability.h>
 #include <linux/proc_fs.h>
 #include <linux/uaccess.h>
 
 #include "fw/kernel/blocklist.h"
 #include "fw/kernel/control.h"
+#include "fw/kernel/privilege.h"
 #include "fw/kernel/transcript.h"
 #include "fw/proxy/command.h"
 
@@ -108,8 +108,7 @@ static int control_open(struct inode *inode, struct file *file)
 {
 	struct caller *c;
 
-	/* A container's root passes the file's mode. */
-	if (!capable(CAP_NET_ADMIN))
+	if (!tfw_is_operator())
 		return -EPERM;
 	c = kvzalloc(sizeof(*c), GFP_KERNEL);
 	if (!c)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/capability.h>
 #include <linux/mutex.h>
 #include <linux/uaccess.h>
 
@@ -8,6 +7,7 @@
 #include "fw/kernel/daemon.h"
 #include "fw/kernel/daemon_abi.h"
 #include "fw/kernel/loan.h"
+#include "fw/kernel/privilege.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
@@ -198,7 +198,7 @@ static long daemon_ioctl(struct file *file, unsigned int command, unsigned long 
 
 static int daemon_open(struct inode *inode, struct file *file)
 {
-	return capable(CAP_NET_ADMIN) ? nonseekable_open(inode, file) : -EPERM;
+	return tfw_is_operator() ? nonseekable_open(inode, file) : -EPERM;
 }
 
 static int daemon_release(struct inode *inode, struct file *file)

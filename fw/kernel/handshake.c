@@ -159,9 +159,10 @@ static void run(struct tfw_conn *conn)
 	late = tfw_core()->now >= hs->deadline;
 	if (state == TFW_LOAN_BACK)
 		take_back(conn, hs);
-	else if (state == TFW_LOAN_LOST || (late && state == TFW_LOAN_QUEUED))
+	else if (state == TFW_LOAN_LOST || conn->flags & TFW_CONN_BROKEN ||
+		 (late && state == TFW_LOAN_QUEUED))
 		reset(conn);	/* No fault of the client's. */
-	else if (late || conn->flags & TFW_CONN_BROKEN)
+	else if (late)
 		abandon(conn);
 	else if (state == TFW_LOAN_ASKS)
 		tfw_loan_reply(&hs->loan, tfw_admit_full_handshake(conn));

@@ -101,7 +101,7 @@ void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
 	tcp_read_sock(sk, &desc, actor);
 
 	if (unlikely(desc.error)) {
-		conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT;
+		conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT | TFW_CONN_STARVED;
 	} else if (desc.count || skb_queue_empty(&sk->sk_receive_queue)) {
 		conn->flags &= ~TFW_CONN_READABLE;
 		if (shut_down(sk))

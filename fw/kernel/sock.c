@@ -213,6 +213,8 @@ int tfw_transport_connect(const struct tfw_addr *addr, u32 mark,
 	err = kernel_connect(socket, &sa.any, tfw_sockaddr(&sa, addr), O_NONBLOCK);
 	if (err && err != -EINPROGRESS)
 		sock->conn.flags |= TFW_CONN_BROKEN;
+	if (err == -ENOMEM || err == -ENOBUFS)
+		sock->conn.flags |= TFW_CONN_STARVED;
 	*conn = &sock->conn;
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include "fw/kernel/control.h"
 #include "fw/kernel/fpu.h"
 #include "fw/kernel/memory.h"
+#include "fw/kernel/privilege.h"
 #include "fw/kernel/sock.h"
 #include "fw/kernel/worker.h"
 #include "lib/log.h"
@@ -29,6 +30,8 @@ static int state_handler(TFW_CTL_TABLE *table, int write, void *buffer,
 
 	if (!write)
 		strscpy(text, names[tfw_state()], sizeof(text));
+	else if (!tfw_is_operator())
+		return -EPERM;
 	else if (*pos)
 		return -EINVAL;
 	err = proc_dostring(&copy, write, buffer, len, pos);

@@ -8,7 +8,8 @@
  *   cache/fill.c       a fetch for the cache, which needs no client
  *   cache/flight.c     where that meets its readers
  *   cache/admit.c      a response into an entry
- *   cache/purge.c      PURGE, and what unsafe methods invalidate
+ *   cache/purge.c      PURGE
+ *   cache/invalidate.c what unsafe methods remove
  *   cache/recall.c     the operator's purge
  *   cache/freshness.c  the rules of RFC 9111
  *   cache/key.c        URLs and variants

@@ -334,6 +334,15 @@ static enum step deliver(struct tfw_txn *txn)
 	return WAIT;
 }
 
+static enum step watch_body(struct tfw_txn *txn)
+{
+	enum tfw_verdict verdict = tfw_limit_body(&txn->request);
+
+	if (!verdict)
+		return txn->step;
+	return txn->request.responding ? FINISH : stopped(txn, verdict);
+}
+
 static void finish(struct tfw_txn *txn)
 {
 	if (txn->fetch && txn->fetch->tried)
@@ -361,8 +370,8 @@ static void run(struct tfw_task *task)
 		step = FINISH;
 	else if (unlikely(client->events & TFW_STREAM_FAILED) && step < DELIVER)
 		step = bad_request(txn);
-	else if (unlikely(txn->has_body) && tfw_limit_body(&txn->request))
-		step = FINISH;
+	else if (unlikely(txn->has_body))
+		step = watch_body(txn);
 
 	while (step != WAIT) {
 		txn->step = step;

@@ -358,3 +358,20 @@ TEST(only_so_many_fetches_outlive_their_clients)
 		mock_stop();
 	}
 }
+
+TEST(a_follower_that_leaves_last_does_not_lift_that_limit)
+{
+	struct mock_peer *leader, *follower, *fetch;
+
+	mock_start(CONFIG);
+	tfw_core()->nr_abandoned += 256;
+	leader = ask(GET "\r\n");
+	follower = ask(GET "\r\n");
+	fetch = origin();
+	mock_rst(leader);
+	CHECK(fetch->conn);
+	mock_rst(follower);
+	CHECK(!fetch->conn);
+	tfw_core()->nr_abandoned -= 256;
+	mock_stop();
+}

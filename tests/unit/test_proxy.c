@@ -64,7 +64,8 @@ TEST(each_allocation_may_fail)
 		failed = !shim_fail_countdown;
 		shim_fail_countdown = 0;
 
-		if (!strncmp(client->got, "HTTP/1.1 50", 11))
+		/* A 502 would blame the origin. */
+		if (!strncmp(client->got, "HTTP/1.1 503", 12))
 			CHECK(failed);
 		else if (strcmp(client->got, delivered))
 			CHECK(failed && (client->got_fin || client->got_rst) &&
@@ -72,6 +73,43 @@ TEST(each_allocation_may_fail)
 		mock_stop();
 	}
 	CHECK(n > 10);
+}
+
+TEST(no_memory_for_late_trailers_is_answered)
+{
+	bool failed = true;
+	long n;
+
+	for (n = 1; failed; n++) {
+		struct mock_peer *client;
+		u32 i;
+
+		mock_start(CONFIG);
+		client = mock_client();
+		mock_say(client, "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n");
+		for (i = 0; i < 120; i++)
+			mock_say(client, "T: 1\r\n");
+		shim_fail_countdown = n;
+		mock_say(client, "\r\n");
+		failed = !shim_fail_countdown;
+		shim_fail_countdown = 0;
+		CHECK(client->got_len || client->got_rst || !client->got_fin);
+		mock_stop();
+	}
+}
+
+TEST(an_origin_connection_that_is_done_with_leaves_no_time_wait)
+{
+	struct mock_peer *client, *origin = &mock_peers[1];
+
+	mock_start(CONFIG);
+	client = mock_client();
+	mock_say(client, "GET / HTTP/1.1\r\nHost: a\r\nAuthorization: NTLM x\r\n\r\n");
+	mock_connect(origin);
+	mock_say(origin, response);
+	CHECK(!strcmp(client->got, delivered));
+	CHECK(origin->got_rst);
+	mock_stop();
 }
 
 TEST(a_head_sent_byte_by_byte_holds_little)

@@ -210,7 +210,8 @@ void tfw_transport_recv(struct tfw_conn *conn, u32 budget)
 	assert(budget && !tfw_core()->in_simd);
 	while (peer->first && budget) {
 		if (take_segment(&conn->in, peer->first)) {
-			conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT;
+			conn->flags |= TFW_CONN_BROKEN | TFW_CONN_EOF | TFW_CONN_CUT |
+				       TFW_CONN_STARVED;
 			return;
 		}
 		budget -= min(budget, peer->first->len);

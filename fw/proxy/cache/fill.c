@@ -21,6 +21,7 @@ struct tfw_fill {
 	struct tfw_visit *leader;
 	struct tfw_entry *pending, *stale;
 	bool validates, abandoned;
+	bool surplus;		/* it ends when its last reader leaves */
 	struct tfw_stream request;
 	struct tfw_stream_space space;
 };
@@ -78,8 +79,8 @@ void tfw_fill_abandon(struct tfw_fill *fill)
 	if (++tfw_core()->nr_abandoned <= MAX_ABANDONED)
 		return;
 	close_to_others(fill);
-	if (tfw_flight_await_readers(fill->flight, NULL) == U64_MAX)
-		tfw_fill_free(fill);
+	fill->surplus = true;
+	tfw_task_wake(&fill->task);
 }
 
 /* An entry is immutable, so one whose length was unknown is made again. */
@@ -234,6 +235,10 @@ static void run(struct tfw_task *task)
 
 	if (fill->flight->entry) {
 		take_body(fill);
+		return;
+	}
+	if (fill->surplus && tfw_flight_await_readers(fill->flight, task) == U64_MAX) {
+		fail(fill, 503);
 		return;
 	}
 	switch (tfw_fetch_poll(fill->fetch)) {

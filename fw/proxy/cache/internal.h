@@ -99,9 +99,11 @@ enum tfw_cache_result tfw_serve_body(struct tfw_visit *visit);
 /* purge.c: TFW_CACHE_FETCH means that the request has become a GET. */
 enum tfw_cache_result tfw_purge(struct tfw_visit *visit);
 enum tfw_cache_result tfw_purge_resume(struct tfw_visit *visit);
-void tfw_invalidate(struct tfw_visit *visit, const struct tfw_msg *response);
 /* Both are lists with blanks between. */
 bool tfw_has_any_tag(struct tfw_str stored, struct tfw_str wanted);
+
+/* invalidate.c */
+void tfw_invalidate(struct tfw_visit *visit, const struct tfw_msg *response);
 /* Whether the field @id of @response names the URL that @visit asked for. */
 bool tfw_names_own_url(struct tfw_visit *visit, const struct tfw_msg *response,
 		       enum tfw_field_id id);

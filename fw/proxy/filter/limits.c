@@ -168,7 +168,6 @@ static enum tfw_verdict check_method(struct tfw_request *request,
 	return refuse(request, TFW_REASON_METHOD, 405, methods, head->method_name);
 }
 
-/* Frameworks take the name in any case. */
 static enum tfw_verdict check_override(struct tfw_request *request,
 				       const struct tfw_local_limits *limits)
 {

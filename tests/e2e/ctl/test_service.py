@@ -206,8 +206,12 @@ def test_only_root_changes_anything(proxy):
     ):
         assert "sudo" in fails(*command.split(), under=STRANGER)
     assert "is running" in ctl("status", "-i", "0", under=STRANGER)
-    for under in "setpriv --bounding-set -net_admin", "unshare -Urn":
+    for under in "setpriv --bounding-set -net_admin", "unshare -Urn", "unshare -n":
         assert "CAP_NET_ADMIN" in fails("stop", under=under)
+        for name in "control", "blocked", "access_log", "daemon":
+            status, said = guest.attempt(f"{under} head -c0 /proc/tempesta/{name}")
+            assert status and "not permitted" in said, (under, name)
+        assert guest.attempt(f"{under} sysctl -w net.tempesta.state=stop")[0]
     assert proxy.state() == "started"
 
 

@@ -11,8 +11,8 @@ from harness import KB, MB, Closed, config, guest, http1_only, pattern, until, v
 from harness.client import Http1Client, dial_tcp
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
-LIMIT = (48 if FULL_SIZE else 16) * MB
-CACHE = 8 * MB
+CACHE = 16 * MB
+LIMIT = CACHE + (40 if FULL_SIZE else 8) * MB
 CROWD = 20000 if FULL_SIZE else 3000
 BATCH = 100
 GET = b"GET /%d HTTP/1.1\r\nHost: a\r\n\r\n"
@@ -56,7 +56,9 @@ class Siege:
 
     def visit(self):
         """A new ordinary client. One that is refused comes again, and is counted."""
-        self.peak = max(self.peak, self.proxy.perfstat()["Memory used"])
+        stat = self.proxy.perfstat()
+        assert stat["Memory used"] < LIMIT
+        self.peak = max(self.peak, stat["Memory used"] - stat["Cache bytes"])
         self.visits += 1
         until(self._is_served, "an ordinary client is served")
 
@@ -96,10 +98,11 @@ def siege(proxy, origin, cleanup, request):
     shed = after["Client connections shed"] - before["Client connections shed"]
     print(
         f"{request.node.name}: {opened} opened, {shed} shed, at most "
-        f"{siege.peak / LIMIT:.0%} of the limit, {siege.refusals} refusals in "
+        f"{siege.peak / (LIMIT - CACHE):.0%} of the limit, {siege.refusals} refusals in "
         f"{siege.visits} visits"
     )
-    assert siege.peak < LIMIT
+    assert siege.peak < LIMIT - CACHE
+    assert "oom-killer" not in guest.kernel_log()
     siege.lift()
     proxy.wait_for("Client connections active", 0)
     proxy.set("state", "stop")

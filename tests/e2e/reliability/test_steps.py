@@ -5,6 +5,7 @@ module lets go of both connections by itself.
 """
 
 import ctypes
+import itertools
 import socket
 import struct
 from contextlib import suppress
@@ -72,7 +73,10 @@ class Halt(Exception):
 class Story:
     """One transaction, in which `victim` suffers `fault` once `step` is reached."""
 
-    def __init__(self, number, method, victim, step, fault):
+    _numbers = itertools.count()
+
+    def __init__(self, method, victim, step, fault):
+        number = next(self._numbers)
         self.target = f"/{fault.__name__}/{victim}/{number}"
         self.method, self.victim, self.step, self.fault = method, victim, step, fault
         self.upload = pattern(40 * KB, number) if method == "POST" else b""
@@ -138,7 +142,7 @@ def stories(victim, fault):
     plots = [(method, step) for method in ("GET", "POST") for step in ORIGIN_STEPS]
     if victim == "client":
         plots += [("POST", step) for step in CLIENT_STEPS]
-    return [Story(n, m, victim, step, fault) for n, (m, step) in enumerate(plots)]
+    return [Story(method, victim, step, fault) for method, step in plots]
 
 
 @pytest.mark.parametrize("fault", [reset, close, stall, vanish])

@@ -57,6 +57,9 @@ TEST(an_idle_client_goes_before_a_busy_one)
 	mock_start(CONFIG);
 	busy = downloader(100, U32_MAX);
 	idle = mock_client();
+	mock_say(idle, GET);
+	mock_connect(idle + 1);
+	mock_say(idle + 1, "HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n");
 	mock_sleep(5000);
 	tfw_core_trim();
 	shed(64);

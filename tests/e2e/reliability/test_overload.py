@@ -160,6 +160,7 @@ def test_a_flood_of_new_cache_keys(siege, proxy, client):
         assert client.get(f"/{16 * KB}?{n}").body == pattern(16 * KB)
         if n % BATCH == 0:
             siege.visit()
+    client.close()
     assert siege.refusals == 0
     assert guest.DEBUG or proxy.perfstat()["Cache evictions"] > 0
 
@@ -170,4 +171,5 @@ def test_a_busy_client_outlasts_the_idle(siege, proxy, client):
         siege.gather(BATCH, GET % 17)
         response = client.get(f"/{4 * KB}")
         assert response.status == 503 or response.body == pattern(4 * KB)
+    client.close()
     assert shed(proxy) > CROWD / 10

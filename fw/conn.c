@@ -86,6 +86,8 @@ static void watch_progress(struct tfw_conn *conn)
 	} else if (now >= tfw_deadline(conn->progress, conn->send_timeout)) {
 		conn->flags |= TFW_CONN_BROKEN | TFW_CONN_TIMED_OUT |
 			       TFW_CONN_EOF | TFW_CONN_CUT;
+	} else if (now > conn->progress + TFW_TICK_MS) {
+		tfw_transport_prod(conn);
 	}
 }
 

@@ -29,6 +29,8 @@ u32 tfw_transport_peek(struct tfw_conn *conn, void *to, u32 len);
 void tfw_transport_skip(struct tfw_conn *conn, u32 len);
 /* Takes from the output. Clears WRITABLE when it is full, or sets BROKEN. */
 void tfw_transport_send(struct tfw_conn *conn);
+/* For when the peer has confirmed nothing for a while: sends again what lies idle. */
+void tfw_transport_prod(struct tfw_conn *conn);
 
 /* Bytes that it took and has not sent, and those the peer has not confirmed. */
 u32 tfw_transport_unsent(const struct tfw_conn *conn);

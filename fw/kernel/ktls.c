@@ -82,6 +82,23 @@ u32 tfw_ktls_unsent(const struct tfw_conn *conn)
 	return unsent;
 }
 
+/*
+ * Kernel TLS pushes a held record when TCP reports room, which takes an acknowledgement.
+ * None comes if TCP had no memory for the only record under way.
+ */
+void tfw_ktls_prod(struct tfw_conn *conn)
+{
+	struct sock *sk = tfw_socket(conn)->sk;
+
+	if (conn->send_after || tfw_transport_unacked(conn) || !holds_records(conn))
+		return;
+	lock_sock(sk);
+	sk->sk_write_space(sk);
+	release_sock(sk);
+	/* That wakes this connection too, which must not spin. */
+	conn->send_after = tfw_core()->now + TFW_TICK_MS;
+}
+
 static void notify_close(struct tfw_conn *conn)
 {
 	u8 alert[] = { ALERT_WARNING, ALERT_CLOSE_NOTIFY };

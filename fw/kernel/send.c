@@ -137,3 +137,10 @@ void tfw_transport_send(struct tfw_conn *conn)
 	if (conn->peer.encrypted)
 		tfw_ktls_mind_key(conn);
 }
+
+void tfw_transport_prod(struct tfw_conn *conn)
+{
+	/* TCP has timers of its own. */
+	if (conn->peer.encrypted)
+		tfw_ktls_prod(conn);
+}

@@ -244,6 +244,10 @@ void tfw_transport_send(struct tfw_conn *conn)
 		conn->flags &= ~TFW_CONN_WRITABLE;
 }
 
+void tfw_transport_prod(struct tfw_conn *conn)
+{
+}
+
 u32 tfw_transport_unsent(const struct tfw_conn *conn)
 {
 	return 0;

@@ -111,7 +111,7 @@ def test_a_hit_waits_for_no_lock(proxy, connect, origin):
     rows = {
         name: rest.split() for name, rest in re.findall(r"(?m)^ *(\S+): (.*)", text)
     }
-    for name in "slock-AF_INET", "sk_lock-AF_INET", "&w->running":
+    for name in "k-slock-AF_INET", "k-sk_lock-AF_INET", "&w->running":
         assert (int(rows[name][1]), int(rows[name][7]) > 0) == (0, True), name
     assert "[tempesta]" not in text
 

@@ -20,15 +20,14 @@ resp_hdr_set X-Served mix;
 grace_shutdown_time 1;
 """
 _URLS = 210
+_CONTROLS = "max-age=3, stale-while-revalidate=60", "max-age=60", "private", "no-cache"
 
 
 def answer(exchange):
-    """As load.answer(), but half of the pages may be cached for a moment."""
+    """As load.answer(), but half of the pages may be cached for a while."""
     _, size, offset = exchange.request.target.split("/")
     body = exchange.request.body + pattern(int(size), int(offset))
-    control = (
-        "max-age=3, stale-while-revalidate=3" if int(offset) % 4 < 2 else "private"
-    )
+    control = _CONTROLS[int(offset) % len(_CONTROLS)]
     framing = "chunked" if int(offset) % 3 else "length"
     exchange.respond(200, {"Cache-Control": control}, body, framing)
 

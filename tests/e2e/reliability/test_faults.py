@@ -22,6 +22,10 @@ CPU1 = "/sys/devices/system/cpu/cpu1/online"
 # Where x86-64 loads modules. Only this one is there and at work.
 MODULES = 0xFFFFFFFFA0000000, 0xFFFFFFFFFF000000
 MANY = 1 << 30
+# Where the kernel itself does not get over a failure. It never tries again to send a
+# FIN or a reset, and it leaks the name of a slab cache that it cannot add to sysfs.
+LAST_PACKETS = "tcp_send_fin", "tcp_send_active_reset"
+SLAB_NAMES = ("sysfs_slab_add",)
 
 
 def set_injectors(**settings):
@@ -38,14 +42,24 @@ def faults_so_far():
     return sum(MANY - int(number) for number in left.split())
 
 
+def code_of(functions):
+    """From the first of these neighbours to the end of the last."""
+    names = "|".join(functions)
+    lines = guest.sh(f"grep -A1 -E ' ({names})$' /proc/kallsyms").splitlines()
+    assert len(lines) == len(functions) + 1, lines
+    return (f"0x{line.split()[0]}" for line in (lines[0], lines[-1]))
+
+
 @contextmanager
-def failing(percent):
+def failing(percent, spared):
     """What the module allocates may fail, and what the kernel does on its behalf."""
     guest.sh(
         f"echo 0 >{INJECTORS[1]}/min-order; echo N >{INJECTORS[1]}/ignore-gfp-highmem"
     )
     start, end = map(hex, MODULES)
     set_injectors(require_start=start, require_end=end, ignore_gfp_wait="N")
+    start, end = code_of(spared)
+    set_injectors(reject_start=start, reject_end=end)
     set_injectors(verbose=0, times=MANY, probability=percent)
     try:
         yield
@@ -66,7 +80,7 @@ def recovers():
 
 @injects
 def test_allocations_fail_at_random_under_load(site, record_property):
-    with Mix() as mix, failing(percent=2):
+    with Mix() as mix, failing(2, LAST_PACKETS):
         end = time.monotonic() + (120 if FULL_SIZE else 10)
         while time.monotonic() < end:
             mix.advance()
@@ -85,15 +99,19 @@ def test_allocations_fail_at_random_under_load(site, record_property):
 @pytest.mark.parametrize("step", ["load", "start", "reload"])
 def test_each_allocation_fails_once(site, step, record_property):
     state = f"{SYSCTL}/state"
+    # The host's files come through 9p, which does not get over a failed allocation.
+    guest.sh(f"cp {site.path} {site.path.parent}/site.* /run")
+    site.module.load_file(f"/run/{site.path.name}")
     before, command = {
         "load": (UNLOAD, f"exec {INSMOD}"),
         "start": (f"echo stop >{state}", f"echo start >{state}"),
         "reload": ("true", f"echo start >{state}"),
     }[step]
+    stride = 1 if FULL_SIZE else {"load": 29, "start": 31, "reload": 17}[step]
     nth = refused = 0
-    with failing(percent=0):
-        while faults_so_far() == nth // (1 if FULL_SIZE else 23):
-            nth += 1 if FULL_SIZE else 23
+    with failing(0, SLAB_NAMES):
+        while faults_so_far() == nth // stride:
+            nth += stride
             guest.attempt(before)
             status, _ = guest.attempt(f"echo {nth} >/proc/self/fail-nth; {command}")
             refused += bool(status)

@@ -9,6 +9,7 @@
  */
 #include <llhttp.h>
 
+#include "fw/accept.h"
 #include "tests/mock/net.h"
 
 #define MAX_REQUESTS	12

@@ -133,6 +133,7 @@ bool tfw_ktls_finish(struct tfw_conn *conn)
 	bool done;
 
 	notify_close(conn);
+	tfw_ktls_prod(conn);
 	lock_sock(sk);
 	done = tfw_sock(conn)->notified && !holds_records(conn);
 	release_sock(sk);

@@ -174,8 +174,10 @@ static bool write_refusals(struct page_part *part)
 	return reason + 1 < TFW_NR_REASONS;
 }
 
-enum { CACHE_OBJECTS, CACHE_BYTES, CACHE_EVICTIONS, MEMORY_USED, MEMORY_LIMIT, BLOCKED, DROPPED,
-       LOG_LOST };
+enum {
+	CACHE_OBJECTS, CACHE_BYTES, CACHE_EVICTIONS, MEMORY_USED, MEMORY_LIMIT, BLOCKED, DROPPED,
+	LOG_LOST
+};
 
 static bool write_level(struct page_part *part)
 {

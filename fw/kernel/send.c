@@ -138,9 +138,14 @@ void tfw_transport_send(struct tfw_conn *conn)
 		tfw_ktls_mind_key(conn);
 }
 
+/* With nothing under way no acknowledgement comes, and so no event. */
 void tfw_transport_prod(struct tfw_conn *conn)
 {
-	/* TCP has timers of its own. */
+	if (conn->send_after || tfw_transport_unacked(conn) || conn->flags & TFW_CONN_CONNECTING)
+		return;
 	if (conn->peer.encrypted)
 		tfw_ktls_prod(conn);
+	/* Kernel TLS can cut a send short, for want of memory, without asking for one. */
+	if (conn->out.len)
+		conn->send_after = tfw_core()->now + TFW_TICK_MS;
 }

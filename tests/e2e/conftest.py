@@ -88,10 +88,13 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_terminal_summary(terminalreporter):
-    reports = terminalreporter.getreports("passed") + terminalreporter.getreports(
-        "failed"
-    )
-    figures = [pair for report in reports for pair in report.user_properties]
+    # A teardown's report repeats those of its test, and a fixture may have added some.
+    figures = [
+        pair
+        for report in terminalreporter.getreports("")
+        if report.when == "teardown"
+        for pair in report.user_properties
+    ]
     if figures:
         terminalreporter.section(f"figures from an emulated {guest.KERNEL} guest")
         for name, value in figures:

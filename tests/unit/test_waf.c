@@ -60,7 +60,7 @@ static const char *items_of(enum tfw_waf_format format, const char *text)
 		tfw_waf_decode(&d, s.item.raw.len);
 		p = stpcpy((char *)d.out, "\n");
 	}
-	strcpy(p, s.malformed ? "!" : "");
+	sprintf(p, "%s", s.malformed ? "!" : "");
 	tfw_waf_splitter_free(&s);
 	return items;
 }

@@ -109,20 +109,23 @@ static inline bool waf_detects_steadily(struct tfw_str text, u32 choice)
 		.len = text.len, .place = choice % TFW_WAF_NR_PLACES, .is_name = choice & 0x80,
 	};
 	bool steady = true;
+#define X(id, name) waf_scan_##name,
+	int (*const scans[])(const struct tfw_waf_value *, u32) = { TFW_WAF_CLASSES(X) };
+#undef X
 	u8 *copy;
-	int at;
+	u32 i;
 
 	if (text.len < TFW_WAF_SHORTEST)
 		return true;
 	copy = waf_copy(text);
 	value.data = copy;
 	value.marks = waf_marks_of(copy, copy + text.len);
-#define X(id, name)							\
-	at = waf_scan_##name(&value, value.len);			\
-	steady &= at >= TFW_WAF_CLEAN && at <= (int)value.len &&	\
-		  at == waf_scan_##name(&value, 1 + choice / 8 % 16);
-	TFW_WAF_CLASSES(X)
-#undef X
+	for (i = 0; i < ARRAY_SIZE(scans); i++) {
+		int at = scans[i](&value, value.len);
+
+		steady &= at >= TFW_WAF_CLEAN && at <= (int)value.len &&
+			  at == scans[i](&value, 1 + choice / 8 % 16);
+	}
 	free(copy);
 	return steady;
 }

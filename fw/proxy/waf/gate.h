@@ -20,17 +20,14 @@
 /* The classes whose detectors have to see @value. */
 static __always_inline u32 tfw_waf_suspects(const struct tfw_waf_value *value)
 {
-	u32 suspects = 0;
-
 	if (value->len < TFW_WAF_SHORTEST)
 		return 0;
 	if (!(value->marks & ~TFW_WAF_MILD) && value->data[0] != '@')
 		return (tfw_waf_may_be_sql(value) &&
 			tfw_sql_may_be_bare(value->data, value->data + value->len)) << TFW_WAF_SQL;
-#define X(id, name) suspects |= tfw_waf_may_be_##name(value) << TFW_WAF_##id;
-	TFW_WAF_CLASSES(X)
+#define X(id, name) tfw_waf_may_be_##name(value) << TFW_WAF_##id |
+	return TFW_WAF_CLASSES(X) 0;
 #undef X
-	return suspects;
 }
 
 /* A text that has spaces of its own has not had '+' put for them. */

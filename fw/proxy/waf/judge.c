@@ -34,9 +34,13 @@ void tfw_waf_init(void)
 	done = true;
 	tfw_waf_sift_init();
 	tfw_waf_decode_init();
-#define X(id, name) tfw_waf_##name##_init();
-	TFW_WAF_CLASSES(X)
-#undef X
+	tfw_waf_jndi_init();
+	tfw_waf_header_init();
+	tfw_waf_xss_init();
+	tfw_waf_template_init();
+	tfw_waf_sql_init();
+	tfw_waf_shell_init();
+	tfw_waf_path_init();
 }
 
 /* Moves on by a block, and returns where that ends. */
@@ -121,14 +125,11 @@ static __always_inline int scan(struct tfw_waf_judge *judge, int *fuel)
 	u32 until = next_block(judge, fuel);
 
 #define X(id, name)							\
-	if (judge->suspects & BIT(TFW_WAF_##id)) {			\
-		if (starts)						\
-			memset(&judge->name, 0, sizeof(judge->name));	\
-		return tfw_waf_scan_##name(&judge->name, &judge->value, until); \
-	}
-	TFW_WAF_CLASSES(X)
+	judge->suspects & BIT(TFW_WAF_##id) ?				\
+	tfw_waf_scan_##name(starts ? memset(&judge->name, 0, sizeof(judge->name)) : \
+				     &judge->name, &judge->value, until) :
+	return TFW_WAF_CLASSES(X) TFW_WAF_CLEAN;
 #undef X
-	return TFW_WAF_CLEAN;
 }
 
 static __always_inline void next_suspect(struct tfw_waf_judge *judge)

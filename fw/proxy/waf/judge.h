@@ -27,9 +27,13 @@ struct tfw_waf_judge {
 
 	union {
 		struct tfw_waf_decoder decoder;
-#define X(id, name) struct tfw_waf_##name name;
-		TFW_WAF_CLASSES(X)
-#undef X
+		struct tfw_waf_jndi jndi;
+		struct tfw_waf_header header;
+		struct tfw_waf_xss xss;
+		struct tfw_waf_template template;
+		struct tfw_waf_sql sql;
+		struct tfw_waf_shell shell;
+		struct tfw_waf_path path;
 	};
 	struct tfw_waf_room room;
 };

@@ -22,7 +22,7 @@ static __always_inline u64 outside_bits(const struct tfw_alphabet *alphabet, con
 		ends = _mm256_set_epi64x(0, 0, 0, tfw_load_ends((const char *)p, len));
 	} else {
 		while (len--)
-			bits = bits << 1 | !alphabet->has[p[len]];
+			bits = 2 * bits + !alphabet->has[p[len]];
 		return bits;
 	}
 	bits = ~tfw_inside_bits(alphabet, ends);

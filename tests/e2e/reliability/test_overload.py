@@ -84,7 +84,7 @@ class Siege:
 
 
 @pytest.fixture
-def siege(proxy, origin, cleanup, request):
+def siege(proxy, origin, cleanup, request, record_property):
     origin.serve(page)
     proxy.set("memory_limit", LIMIT)
     siege = Siege(proxy)
@@ -96,10 +96,10 @@ def siege(proxy, origin, cleanup, request):
     siege.visit()
     opened, after = len(siege.socks), proxy.perfstat()
     shed = after["Client connections shed"] - before["Client connections shed"]
-    print(
-        f"{request.node.name}: {opened} opened, {shed} shed, at most "
-        f"{siege.peak / (LIMIT - CACHE):.0%} of the limit, {siege.refusals} refusals in "
-        f"{siege.visits} visits"
+    record_property(
+        request.node.name,
+        f"{opened} opened, {shed} shed, at most {siege.peak / (LIMIT - CACHE):.0%} of "
+        f"the limit, {siege.refusals} refusals in {siege.visits} visits",
     )
     assert siege.peak < LIMIT - CACHE
     assert "oom-killer" not in guest.kernel_log()

@@ -29,10 +29,8 @@ from harness.wire import chunk, head, last_chunk
 SO_ATTACH_FILTER = 26
 RETURN_ZERO = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))
 PATIENCE = "5s" if DEBUG else "2s"
-SITE = "cache_fulfill * *;" + "".join(
-    f"{name}_timeout {PATIENCE};"
-    for name in "keepalive client_header client_body client_send server_read".split()
-)
+TIMERS = "keepalive", "client_header", "client_body", "client_send", "server_read"
+SITE = "cache_fulfill * *;" + "".join(f"{name}_timeout {PATIENCE};" for name in TIMERS)
 CLIENT_STEPS = "connected", "request's head", "half of the upload"
 ORIGIN_STEPS = (
     "forwarded head",

@@ -225,7 +225,7 @@ class Session:
             if args.quick and result.server not in ("module", "floor"):
                 runs = 1
                 if result.is_peer:
-                    short = max(int(rough_rate * QUICK_RUN_S), bench.count // 4)
+                    short = max(int(rough_rate * QUICK_RUN_S), bench.count // 4, 2)
                     bench.count = min(bench.count, short)
             result.record(bench.instructions(runs))
             if args.profile or (result.case, result.server) in PARSER_SHARES:

@@ -12,6 +12,13 @@ struct tfw_arena_block {
 
 struct tfw_slab tfw_arena_slab = TFW_SLAB("arena", char[BLOCK_SIZE_USUAL], 64);
 
+size_t tfw_arena_good_size(size_t size)
+{
+	size_t total = sizeof(struct tfw_arena_block) + size;
+
+	return total <= BLOCK_SIZE_USUAL ? size : size + kmalloc_size_roundup(total) - total;
+}
+
 void *tfw_arena_grow(struct tfw_arena *arena, size_t size)
 {
 	size_t total = sizeof(struct tfw_arena_block) + size;

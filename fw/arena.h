@@ -14,6 +14,8 @@ struct tfw_arena {
 	struct tfw_arena_block *blocks;
 };
 
+/* For what keeps growing: at least @size, and all that a block for it would hold. */
+size_t tfw_arena_good_size(size_t size);
 void *tfw_arena_grow(struct tfw_arena *arena, size_t size);
 void tfw_arena_free_blocks(struct tfw_arena *arena);
 

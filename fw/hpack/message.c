@@ -61,7 +61,8 @@ void tfw_hpack_join(struct tfw_hpack_decoder *dec, const struct tfw_syntax *synt
 	if (!crumb.len)
 		return;
 	if (need > dec->cookie_room) {
-		dec->cookie_room = min_t(size_t, 2 * need + 64, syntax->max_head);
+		dec->cookie_room = min_t(size_t, tfw_arena_good_size(2 * need + 64),
+					 syntax->max_head);
 		text = tfw_arena_alloc(dec->arena, dec->cookie_room);
 		if (!text) {
 			tfw_hpack_no_memory(dec);

@@ -112,6 +112,18 @@ TEST(lists_keep_their_quota_and_the_limit_holds)
 	check_nothing_is_held();
 }
 
+TEST(an_allocation_is_charged_at_its_real_size)
+{
+	void *p;
+
+	shim_core_start();
+	p = tfw_mem_alloc(SZ_4K + 1);
+	tfw_core_trim();
+	CHECK_EQ(atomic_long_read(&tfw_mem_used), SZ_8K);
+	tfw_mem_free(p, SZ_4K + 1);
+	check_nothing_is_held();
+}
+
 static struct sleeper {
 	struct tfw_task task;
 	u64 ran_at;

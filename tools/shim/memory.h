@@ -29,8 +29,13 @@ void kfree(const void *p);
 #define kvmalloc		kmalloc
 #define kvzalloc		kzalloc
 #define kvcalloc		kcalloc
-#define kmalloc_size_roundup(size) (size)
 #define kvfree			kfree
+
+/* The kernel has sizes of 96 and 192 too. */
+static inline size_t kmalloc_size_roundup(size_t size)
+{
+	return size <= 8 ? 8 : 1UL << (64 - __builtin_clzl(size - 1));
+}
 
 struct kmem_cache {
 	size_t size;

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from harness import guest, lasts, ok, settled, until
+from harness import MB, guest, lasts, ok, settled, until
 from harness.wire import Wire
 from tls.kit import FAILED, SITE, assert_refused, get, refusals, tcp_ending, visit
 
@@ -119,3 +119,23 @@ def test_unfinished_handshakes_are_limited(run, origin, begin):
         module.wait_for(FAILED, failures)
     assert_refused()
     assert refusals(limit) == 1
+
+
+def test_a_handshake_that_is_shed_is_not_the_clients_fault(run, begin):
+    limit = "tls_incomplete_connection_rate"
+    module = run(
+        f"{SITE} frang_limits {{ {limit} 3 1h; }} tls_handshake_timeout 10m;"
+        "cache_size 16M; cache_fulfill * *;"
+    ).module
+    module.set("memory_limit", 16 * MB)
+
+    def crowd_in():
+        for _ in range(50):
+            with suppress(ConnectionError):
+                sock = begin()
+                sock.tcp.sendall(sock.hello()[:20])
+        return module.perfstat()["Client connections shed"] > 50
+
+    until(crowd_in, "handshakes are shed")
+    crowd_in()
+    assert refusals(limit) == 0

@@ -105,4 +105,4 @@ def test_the_page_explains_every_line_of_perfstat(proxy):
     words = set(re.findall(r"[\w/]+", section("/proc/tempesta/perfstat")))
     for label in proxy.perfstat():
         if not re.fullmatch(r"Cache .*|Client .* exceeded|\d+%", label):
-            assert set(label.split()) <= words, label
+            assert set(re.findall(r"[\w/]+", label)) <= words, label

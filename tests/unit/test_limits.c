@@ -282,8 +282,8 @@ static int break_every_limit(u32 mark)
 	mock_client();
 	client = mock_client_from("198.51.100.7", mark);
 	mock_send(client, CHUNKED, 1);
-	mock_send(client, CHUNKED + 1, 1);
-	mock_say(client, CHUNKED + 2);
+	mock_send(client, &CHUNKED[1], 1);
+	mock_say(client, &CHUNKED[2]);
 	mock_say(client, "2\r\nab\r\n");
 	mock_say(client, "1\r\nc\r\n");
 	return ask(client, "1\r\n/\r\n0\r\n\r\n");

@@ -1,6 +1,7 @@
 """More than fits in the memory limit. FULL_SIZE=1 takes 20,000 connections each."""
 
 import os
+import select
 import socket
 import struct
 from contextlib import closing, suppress
@@ -38,12 +39,13 @@ class Siege:
     def __init__(self, proxy):
         self.proxy = proxy
         self.socks = []
-        self.peak = 0
+        self.opened = self.peak = 0
         self.visits = self.refusals = 0
 
     def open(self, data, window=None):
         with suppress(ConnectionError):
             self.socks.append(sock := dial_tcp(window=window))
+            self.opened += 1
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, ABORT)
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             sock.setblocking(False)
@@ -77,6 +79,18 @@ class Siege:
             for _ in range(BATCH):
                 self.open(data, window)
             self.visit()
+            self._bury()
+
+    def _bury(self):
+        """Those that have been reset need no descriptor, of which there are few."""
+        poll = select.poll()
+        for sock in self.socks:
+            poll.register(sock, select.POLLHUP)
+        dead = dict(poll.poll(0))
+        for sock in self.socks:
+            if sock.fileno() in dead:
+                sock.close()
+        self.socks = [sock for sock in self.socks if sock.fileno() >= 0]
 
     def lift(self):
         while self.socks:
@@ -94,7 +108,7 @@ def siege(proxy, origin, cleanup, request, record_property):
     yield siege
 
     siege.visit()
-    opened, after = len(siege.socks), proxy.perfstat()
+    opened, after = siege.opened, proxy.perfstat()
     shed = after["Client connections shed"] - before["Client connections shed"]
     record_property(
         request.node.name,

@@ -96,6 +96,7 @@ TEST(no_memory_for_late_trailers_is_answered)
 		CHECK(client->got_len || client->got_rst || !client->got_fin);
 		mock_stop();
 	}
+	CHECK(n > 2);
 }
 
 TEST(an_origin_connection_that_is_done_with_leaves_no_time_wait)

@@ -108,12 +108,13 @@ def siege(proxy, origin, cleanup, request, record_property):
     yield siege
 
     siege.visit()
-    opened, after = siege.opened, proxy.perfstat()
+    after = proxy.perfstat()
     shed = after["Client connections shed"] - before["Client connections shed"]
     record_property(
         request.node.name,
-        f"{opened} opened, {shed} shed, at most {siege.peak / (LIMIT - CACHE):.0%} of "
-        f"the limit, {siege.refusals} refusals in {siege.visits} visits",
+        f"{siege.opened} opened, {shed} shed, at most "
+        f"{siege.peak / (LIMIT - CACHE):.0%} of the limit, "
+        f"{siege.refusals} refusals in {siege.visits} visits",
     )
     assert siege.peak < LIMIT - CACHE
     assert "oom-killer" not in guest.kernel_log()

@@ -1,7 +1,7 @@
 """A client or an origin fails at each step of a transaction, all steps at once.
 
 The other side gets the whole right message or a failure that it can see, and the
-module lets go of both connections by itself.
+module lets go of the client's connection by itself.
 """
 
 import ctypes
@@ -24,7 +24,7 @@ from harness import (
     until,
 )
 from harness.origin import Origin
-from harness.wire import chunk, head, last_chunk
+from harness.wire import Wire, chunk, head, last_chunk
 
 SO_ATTACH_FILTER = 26
 RETURN_ZERO = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))
@@ -46,8 +46,7 @@ pytestmark = pytest.mark.cleartext
 
 
 def reset(sock):
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    sock.close()
+    Wire(sock).reset()
 
 
 def close(sock):

@@ -86,17 +86,16 @@ u32 tfw_ktls_unsent(const struct tfw_conn *conn)
  * Kernel TLS pushes a held record when TCP reports room, which takes an acknowledgement.
  * None comes if TCP had no memory for the only record under way.
  */
-void tfw_ktls_prod(struct tfw_conn *conn)
+bool tfw_ktls_push(struct tfw_conn *conn)
 {
 	struct sock *sk = tfw_socket(conn)->sk;
 
-	if (conn->send_after || tfw_transport_unacked(conn) || !holds_records(conn))
-		return;
+	if (!holds_records(conn))
+		return false;
 	lock_sock(sk);
 	sk->sk_write_space(sk);
 	release_sock(sk);
-	/* That wakes this connection too, which must not spin. */
-	conn->send_after = tfw_core()->now + TFW_TICK_MS;
+	return true;
 }
 
 static void notify_close(struct tfw_conn *conn)
@@ -133,7 +132,7 @@ bool tfw_ktls_finish(struct tfw_conn *conn)
 	bool done;
 
 	notify_close(conn);
-	tfw_ktls_prod(conn);
+	tfw_transport_prod(conn);
 	lock_sock(sk);
 	done = tfw_sock(conn)->notified && !holds_records(conn);
 	release_sock(sk);

@@ -18,7 +18,8 @@ void tfw_ktls_end(struct tfw_conn *conn, bool orderly);
 void tfw_ktls_recv(struct tfw_conn *conn, u32 budget);
 /* What has yet to reach the peer, beyond TCP's own unsent bytes. Roughly. */
 u32 tfw_ktls_unsent(const struct tfw_conn *conn);
-void tfw_ktls_prod(struct tfw_conn *conn);
+/* Returns whether it holds records. */
+bool tfw_ktls_push(struct tfw_conn *conn);
 /* Ends a connection, in good time, that has used its key for too many records. */
 void tfw_ktls_mind_key(struct tfw_conn *conn);
 /* Sends close_notify. Returns whether TCP has that and all before it. */

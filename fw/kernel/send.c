@@ -143,9 +143,10 @@ void tfw_transport_prod(struct tfw_conn *conn)
 {
 	if (conn->send_after || tfw_transport_unacked(conn) || conn->flags & TFW_CONN_CONNECTING)
 		return;
-	if (conn->peer.encrypted)
-		tfw_ktls_prod(conn);
-	/* Kernel TLS can cut a send short, for want of memory, without asking for one. */
-	if (conn->out.len)
+	/*
+	 * A push wakes this connection too, which must not spin. And kernel TLS can cut a
+	 * send short, for want of memory, without asking for an event.
+	 */
+	if ((conn->peer.encrypted && tfw_ktls_push(conn)) || conn->out.len)
 		conn->send_after = tfw_core()->now + TFW_TICK_MS;
 }

@@ -41,6 +41,7 @@ struct tfw_subject {
 	bool filtered;		/* the key lacks some of the target's parameters */
 	bool by_query;		/* which may have chosen the location */
 	u32 epoch;		/* of the key, before any fetch for it began */
+	u64 credentials;	/* TFW_HAS() of those that the client sent, noted then too */
 };
 
 struct tfw_visit {

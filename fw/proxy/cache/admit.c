@@ -160,8 +160,8 @@ void tfw_remember_pass(const struct tfw_subject *subject)
 {
 	struct tfw_entry model = {
 		.key = subject->key, .store = subject->gen->store,
-		.kind = TFW_ENTRY_PASS, .fresh.born = tfw_core()->now,
-		.fresh.expires = tfw_core()->now + PASS_MS,
+		.kind = TFW_ENTRY_PASS, .present = subject->credentials,
+		.fresh.born = tfw_core()->now, .fresh.expires = tfw_core()->now + PASS_MS,
 	};
 	struct tfw_entry *entry = tfw_entry_copy(&model);
 

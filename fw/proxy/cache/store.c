@@ -217,13 +217,13 @@ void tfw_store_resize(struct tfw_store *store, u64 budget)
 static bool outdates(const struct tfw_entry *entry, const struct tfw_entry *old)
 {
 	if (old->kind == TFW_ENTRY_PASS)
-		return true;
+		return entry->kind == TFW_ENTRY_OBJECT || tfw_pass_covers(entry, old->present);
 	return entry->kind == TFW_ENTRY_OBJECT &&
 	       (!tfw_str_eq(old->vary, entry->vary) ||
 		tfw_str_eq(old->variant, entry->variant));
 }
 
-bool tfw_store_insert(struct tfw_entry *entry, u32 epoch)
+void tfw_store_insert(struct tfw_entry *entry, u32 epoch)
 {
 	struct tfw_store *store = entry->store;
 	u32 hash = entry->key.hash, variants = 1;
@@ -234,7 +234,7 @@ bool tfw_store_insert(struct tfw_entry *entry, u32 epoch)
 	spin_lock(&store->lock);
 	if (tfw_store_epoch(store, &entry->key) != epoch) {
 		spin_unlock(&store->lock);
-		return false;
+		return;
 	}
 	/* It goes in first, so that no reader finds neither. */
 	link_entry(store, entry);
@@ -252,7 +252,6 @@ bool tfw_store_insert(struct tfw_entry *entry, u32 epoch)
 		queue = MAIN;
 	enqueue(store, entry, entry->kind == TFW_ENTRY_OBJECT ? queue : SMALL);
 	unlock_and_put(store, &doomed);
-	return true;
 }
 
 void tfw_store_remove(struct tfw_entry *entry)

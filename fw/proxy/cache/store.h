@@ -39,7 +39,7 @@ struct tfw_entry {
 
 	struct tfw_frozen head;
 	struct tfw_str reason;
-	u64 present;		/* TFW_HAS() of the fields in the head */
+	u64 present;		/* TFW_HAS() of the fields in the head, or a pass's credentials */
 	u64 length;		/* U64_MAX while it is not known */
 	struct tfw_str small;	/* the body, unless it is in pages */
 	struct tfw_body *body;
@@ -131,6 +131,12 @@ static inline bool tfw_entry_has_key(const struct tfw_entry *entry,
 	return tfw_entry_has_url(entry, key) && entry->key.secure == key->secure;
 }
 
+/* What one user got says nothing of what a request without such credentials will. */
+static inline bool tfw_pass_covers(const struct tfw_entry *pass, u64 present)
+{
+	return !(pass->present & ~present);
+}
+
 /* A popular entry is soon no longer written to. */
 static inline void tfw_entry_touch(struct tfw_entry *entry)
 {
@@ -151,11 +157,8 @@ static inline u32 tfw_store_epoch(const struct tfw_store *store,
 /* Under the lock. The table takes a reference of its own. */
 void tfw_store_link_pending(struct tfw_store *store, struct tfw_entry *entry);
 
-/*
- * Links an object or a pass in place of what it outdates, and returns true;
- * unless its key's epoch is no longer @epoch.
- */
-bool tfw_store_insert(struct tfw_entry *entry, u32 epoch);
+/* Links an object or a pass in place of what it outdates, if its key's epoch is still @epoch. */
+void tfw_store_insert(struct tfw_entry *entry, u32 epoch);
 /* The caller holds a reference, and keeps it. */
 void tfw_store_remove(struct tfw_entry *entry);
 

@@ -10,6 +10,7 @@
 
 #define BYPASSING	(TFW_HAS(IF_MATCH) | TFW_HAS(IF_UNMODIFIED_SINCE) | \
 			 TFW_HAS(METHOD_OVERRIDE))
+#define CREDENTIALS	(TFW_HAS(AUTHORIZATION) | TFW_HAS(COOKIE))
 
 /* What the table has for a request. Good while RCU or the lock is held. */
 struct found {
@@ -78,7 +79,8 @@ static __always_inline void find(struct tfw_visit *visit, struct found *found,
 			if (fresh_will_do && tfw_fresh_now(&entry->fresh) < entry->fresh.expires)
 				return;
 		} else if (entry->kind == TFW_ENTRY_PASS) {
-			if (now < entry->fresh.expires)
+			if (now < entry->fresh.expires &&
+			    tfw_pass_covers(entry, visit->client->head.present))
 				found->pass = entry;
 		} else {
 			/* One that knows of no Vary may be for another variant. */
@@ -356,6 +358,14 @@ static void note_miss(struct tfw_visit *visit, const struct found *found,
 		visit->remembered = true;
 }
 
+static void prepare_fetch(struct tfw_visit *visit)
+{
+	struct tfw_subject *subject = &visit->subject;
+
+	subject->epoch = tfw_store_epoch(store_of(visit), &subject->key);
+	subject->credentials = visit->client->head.present & CREDENTIALS;
+}
+
 static noinline enum tfw_cache_result miss(struct tfw_visit *visit,
 					   const struct sight *sight)
 {
@@ -367,7 +377,7 @@ static noinline enum tfw_cache_result miss(struct tfw_visit *visit,
 		tfw_tell(not_stored, "the request says no-store");
 		return TFW_CACHE_FETCH;
 	}
-	visit->subject.epoch = tfw_store_epoch(store_of(visit), &visit->subject.key);
+	prepare_fetch(visit);
 	if (sight->alone || visit->rounds++ >= MAX_ROUNDS ||
 	    tfw_names_event_stream(&visit->client->head, TFW_FIELD_ACCEPT))
 		return go_alone(visit);
@@ -410,7 +420,7 @@ static enum tfw_cache_result look_up(struct tfw_visit *visit)
 	tfw_stat_add(CACHE_HITS, first);
 	tfw_stat_inc(CLIENT_FROM_CACHE);
 	if (unlikely(sight.refresh)) {
-		visit->subject.epoch = tfw_store_epoch(store_of(visit), &visit->subject.key);
+		prepare_fetch(visit);
 		collapse(visit, false, true);
 	}
 	return visit->state == TFW_VISIT_SENDING ? tfw_serve_body(visit) : TFW_CACHE_DONE;

@@ -201,6 +201,28 @@ def test_waiters_get_only_what_is_theirs(crowd, connect, origin):
 
 
 @http1_only
+@pytest.mark.parametrize("name", ["Authorization", "Cookie"])
+@pytest.mark.parametrize("alone", [False, True], ids=["leading", "alone"])
+def test_a_user_s_own_response_leaves_others_waiting_together(
+    crowd, client, origin, name, alone
+):
+    url, user = unique(), {name: "a=1"}
+    stream = client.send("GET", url, user | (cc("no-cache") if alone else {}))
+    origin.next().respond(200, cc("private"), b"own")
+    assert stream.response().body == b"own"
+
+    streams = crowd(3, url, [user] * 3)
+    for exchange in [origin.next() for _ in streams]:
+        exchange.respond(200, cc("private"), b"own")
+    assert [stream.response().body for stream in streams] == [b"own"] * 3
+
+    streams = crowd(3, url)
+    origin.next().respond(200, FRESH, b"common")
+    assert [stream.response().body for stream in streams] == [b"common"] * 3
+    assert len(origin.requests) == 5
+
+
+@http1_only
 def test_waiters_share_the_origin_s_failure(crowd, client, origin):
     streams = crowd(5, unique())
     origin.next().raw(b"nonsense\r\n")

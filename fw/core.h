@@ -92,7 +92,7 @@ static inline u64 tfw_deadline(u64 since, u32 timeout)
 
 /* Has @core look at its mailbox. Any context. */
 void tfw_core_kick(struct tfw_core *core);
-/* Posts every core's shedder: see shed.h. */
+/* Posts each core's shedder that is not at work: see shed.h. */
 void tfw_cores_shed(void);
 
 /*

@@ -5,16 +5,18 @@
 /* For this long a new client counts as moving at least so many bytes a second. */
 #define NEWCOMER_MS	2000
 #define NEWCOMER_RATE	SZ_1K
+/* So new a client is not idle: its first request may be on the way, or unread. */
+#define ARRIVING_MS	250
 /* A busy connection that moves this many is never closed. */
 #define SAFE_RATE	SZ_64K
 /* Closing an idle connection loses no request, so the others count this much more. */
 #define BUSY_FACTOR	16
-#define TOP_BAR		20
+/* A rank is the number of bits in a worth. From this one on, none is closed. */
+#define SAFE_RANK	21
 /* A turn closes this part of the connections at most, and then sees what that freed. */
 #define TURN_SHARE	32
-/* The pause after a walk grows with the walk, and at the top is longer. */
-#define CONNS_A_MS	128
-#define TOP_PAUSE_MS	250
+/* Until the next look, for a core that found nobody to close. */
+#define PAUSE_MS	100
 
 static bool is_idle(const struct tfw_conn *conn)
 {
@@ -36,60 +38,86 @@ static u64 worth(const struct tfw_conn *conn)
 	rate = tfw_transport_moved(conn) * 1000 / max_t(u64, age, NEWCOMER_MS);
 	if (age < NEWCOMER_MS)
 		rate = max_t(u64, rate, NEWCOMER_RATE);
-	if (is_idle(conn))
+	if (age >= ARRIVING_MS && is_idle(conn))
 		return rate;
 	return rate >= SAFE_RATE ? U64_MAX : rate * BUSY_FACTOR / (1 + held / SZ_16K);
 }
 
-/* Takes the oldest first. Returns whether any may be left below @bar. */
-static bool shed_below(unsigned int bar, u64 nr_clients)
+/*
+ * Closes some of those whose rank is at most @bar, the oldest first. Returns the lowest
+ * rank that is left, or @bar if it has not seen them all.
+ */
+static u8 shed_up_to(u8 bar, u64 nr_clients)
 {
 	u64 quota = nr_clients / TURN_SHARE + 1;
+	u8 lowest = SAFE_RANK;
 	struct tfw_conn *conn;
 
 	list_for_each_entry_reverse(conn, &tfw_core()->conns, link) {
+		u8 rank = fls64(worth(conn));
+
 		cond_resched();
-		if (worth(conn) >> bar)
+		if (rank > bar) {
+			lowest = min(lowest, rank);
 			continue;
+		}
 		tfw_stat_inc(CLIENT_SHED);
 		tfw_conn_break(conn);
 		if (!--quota)
-			return true;
+			return bar;
 	}
-	return false;
+	return lowest;
 }
 
-/*
- * The bar rises with the clock. So cores that were woken together agree on it, and one
- * with only good clients closes none while another still has worse.
- */
+/* So a core with only good clients closes none while another still has worse. */
+static u8 common_bar(const struct tfw_shedder *shedder)
+{
+	u8 bar = min_t(u8, shedder->lowest, SAFE_RANK - 1);
+	const struct tfw_shedder *peer;
+
+	list_for_each_entry(peer, &shedder->peers, peers)
+		bar = min_t(u8, bar, READ_ONCE(peer->lowest));
+	return bar;
+}
+
+static void publish(struct tfw_shedder *shedder, u8 lowest)
+{
+	bool rises = lowest > shedder->lowest;
+	struct tfw_shedder *peer;
+
+	WRITE_ONCE(shedder->lowest, lowest);
+	list_for_each_entry(peer, &shedder->peers, peers)
+		if (rises || !READ_ONCE(peer->at_work))
+			tfw_task_post(&peer->task);
+}
+
 static void run(struct tfw_task *task)
 {
 	struct tfw_shedder *shedder = container_of(task, struct tfw_shedder, task);
 	u64 now = tfw_core()->now, nr_clients = tfw_core()->stats[TFW_STAT_CLIENT_ACTIVE];
-	u64 rested = now + nr_clients / CONNS_A_MS;
+	u8 bar = common_bar(shedder);
 
 	tfw_core_trim();
-	if (!tfw_mem_over(TFW_SHED_UNTIL)) {
-		shedder->bar = 0;
+	WRITE_ONCE(shedder->at_work, tfw_mem_over(TFW_SHED_UNTIL));
+	if (!shedder->at_work) {
+		WRITE_ONCE(shedder->lowest, 0);
 		tfw_task_set_deadline(task, TFW_NEVER);
 		return;
 	}
-	if (shedder->bar && now < task->deadline)
+	if (shedder->lowest > bar && now < task->deadline)
 		return;
-	if (shed_below(shedder->bar, nr_clients)) {
-		task->deadline = now;
+	publish(shedder, shed_up_to(bar, nr_clients));
+	tfw_task_set_deadline(task, now + PAUSE_MS + nr_clients / TFW_CONNS_WALKED_A_MS);
+	if (shedder->lowest <= common_bar(shedder))
 		tfw_task_yield(task);
-	} else if (shedder->bar < TOP_BAR) {
-		shedder->bar++;
-		tfw_task_set_deadline(task, rested + TFW_TICK_MS);
-	} else {
-		tfw_task_set_deadline(task, rested + TOP_PAUSE_MS);
-	}
 }
 
-void tfw_shedder_init(struct tfw_shedder *shedder, struct tfw_core *core)
+void tfw_shedder_init(struct tfw_shedder *shedder, struct tfw_core *core,
+		      struct tfw_shedder *peer)
 {
+	*shedder = (struct tfw_shedder){};
 	tfw_task_init(&shedder->task, core, run);
-	shedder->bar = 0;
+	INIT_LIST_HEAD(&shedder->peers);
+	if (peer)
+		list_add(&shedder->peers, &peer->peers);
 }

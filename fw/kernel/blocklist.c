@@ -10,8 +10,6 @@
 #include "lib/log.h"
 
 #define REAP_INTERVAL		(5 * HZ)
-/* However fast clients are blocked, a core sweeps no faster on average. */
-#define CONNS_SWEPT_A_MS	128
 
 /* Finds the connections of blocked clients among those of one core. */
 struct sweeper {
@@ -63,7 +61,7 @@ static void sweep(struct tfw_task *task)
 	sweeper->nr_seen = 0;
 	sweeper->spared_one = false;
 	tfw_conn_break_clients(doomed, sweeper);
-	sweeper->not_before = now + 1 + sweeper->nr_seen / CONNS_SWEPT_A_MS;
+	sweeper->not_before = now + 1 + sweeper->nr_seen / TFW_CONNS_WALKED_A_MS;
 	tfw_task_set_deadline(task, sweeper->spared_one ? now + TFW_BLOCK_GRACE_MS :
 							  TFW_NEVER);
 }

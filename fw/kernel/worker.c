@@ -73,7 +73,7 @@ void tfw_cores_shed(void)
 		struct tfw_shedder *shedder = &per_cpu(workers, cpu)->shedder;
 
 		/* One that is at work comes back by itself. */
-		if (!data_race(shedder->bar))
+		if (!READ_ONCE(shedder->at_work))
 			tfw_task_post(&shedder->task);
 	}
 }
@@ -231,6 +231,7 @@ static void free_workers(void)
 
 static int alloc_workers(void)
 {
+	struct tfw_shedder *earlier = NULL;
 	unsigned int cpu;
 
 	tfw_nr_cores = nr_cpu_ids;
@@ -241,7 +242,8 @@ static int alloc_workers(void)
 		if (!w)
 			return -ENOMEM;
 		tfw_core_init(&w->core, cpu, tfw_now());
-		tfw_shedder_init(&w->shedder, &w->core);
+		tfw_shedder_init(&w->shedder, &w->core, earlier);
+		earlier = &w->shedder;
 		mutex_init(&w->running);
 		w->host = cpu;
 		w->timer_tick = TFW_NEVER;

@@ -23,19 +23,30 @@ static struct mock_peer *downloader(u32 len, u32 room)
 	return client;
 }
 
-/* Runs a shedder under a limit that leaves it @excess bytes to free. */
-static void shed(long excess)
+/*
+ * Runs a shedder under a limit that leaves it @excess bytes to free, beside another core
+ * whose worst client has the rank @elsewhere. No time passes.
+ */
+static void shed_beside(long excess, u8 elsewhere)
 {
+	static struct tfw_core other_core;
 	unsigned long limit = tfw_mem_limit;
-	struct tfw_shedder shedder;
+	struct tfw_shedder shedder, other;
 
 	tfw_mem_limit = (atomic_long_read(&tfw_mem_used) - excess) / TFW_SHED_UNTIL * 16;
-	tfw_shedder_init(&shedder, tfw_core());
+	tfw_core_init(&other_core, 1, 0);
+	tfw_shedder_init(&other, &other_core, NULL);
+	other.lowest = elsewhere;
+	tfw_shedder_init(&shedder, tfw_core(), &other);
 	tfw_task_post(&shedder.task);
 	mock_sleep(0);
-	mock_sleep(1000);
 	tfw_task_cancel(&shedder.task);
 	tfw_mem_limit = limit;
+}
+
+static void shed(long excess)
+{
+	shed_beside(excess, U8_MAX);
 }
 
 TEST(spare_memory_goes_before_any_client)
@@ -91,5 +102,35 @@ TEST(a_fast_client_is_never_shed)
 	mock_sleep(2500);
 	shed(atomic_long_read(&tfw_mem_used));
 	CHECK(fast->conn && slow->got_rst);
+	mock_stop();
+}
+
+TEST(a_client_stays_while_another_core_has_a_worse_one)
+{
+	struct mock_peer *slow;
+
+	mock_start(CONFIG);
+	slow = downloader(SZ_8K, U32_MAX);
+	mock_sleep(5000);
+	tfw_core_trim();
+	shed_beside(64, 10);
+	CHECK(slow->conn);
+	shed_beside(64, 20);
+	CHECK(slow->got_rst);
+	mock_stop();
+}
+
+TEST(a_client_that_has_just_come_outlasts_a_half_sent_head)
+{
+	struct mock_peer *slow, *fresh;
+
+	mock_start(CONFIG);
+	slow = mock_client();
+	mock_say(slow, "GET / HT");
+	mock_sleep(1000);
+	fresh = mock_client();
+	tfw_core_trim();
+	shed(64);
+	CHECK(fresh->conn && slow->got_rst);
 	mock_stop();
 }

@@ -80,6 +80,11 @@ typedef long long s64;
 #define check_mul_overflow	__builtin_mul_overflow
 #define __ffs(x)		((unsigned long)__builtin_ctzl(x))
 
+static inline int fls64(unsigned long long x)
+{
+	return x ? 64 - __builtin_clzll(x) : 0;
+}
+
 #define get_unaligned(p) \
 	(((const struct { __typeof__(*(p)) v; } __packed *)(p))->v)
 #define put_unaligned(x, p) \

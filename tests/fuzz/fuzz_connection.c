@@ -4,9 +4,12 @@
  * chosen by the input. Its first byte picks a configuration; the rest is steps,
  * each "\xff", an action, a peer's number, and any bytes up to the next "\xff".
  */
+#include "fw/accept.h"
 #include "tests/mock/net.h"
 
 #define BASE	"listen 80; server 192.0.2.1:1; server 192.0.2.1:2;"
+#define WATCHED	"access_log journal; metrics_listen 81;"
+#define CACHED	"cache_size 16M; cache_fulfill prefix /c;"
 
 static const char *const configs[] = {
 	BASE,
@@ -18,9 +21,13 @@ static const char *const configs[] = {
 	     "http_resp_code_block 2* 2 1; }",
 	"server 192.0.2.1:1 max_conns=1; server 192.0.2.1:2 max_conns=1; server_queue_size 1;"
 	"server_connect_retries 2; grace_shutdown_time 1; server_failover_http 5* 1 9;"
-	"sticky { learn name=s; sticky_sessions allow_failover; } cache_fulfill prefix /c;",
+	"sticky { learn name=s; sticky_sessions allow_failover; }" CACHED,
 	"server 192.0.2.1:1; server 192.0.2.1:3; sched ratio dynamic; grace_shutdown_time 1;"
 	"server_forward_retries 2; sticky { cookie; sticky_sessions; }",
+	BASE WATCHED "waf on; waf_body_limit 1K; waf_except sql param=q* cookie=c field=referer;"
+	     "waf_body_oversize refuse; waf_body_malformed refuse;" CACHED,
+	BASE WATCHED "waf log; waf_body_limit 1K; request_buffer 16;"
+	     "http_chain { body role == admin -> block; -> default; }",
 };
 
 static bool is_any(const struct tfw_conn *conn)
@@ -28,11 +35,23 @@ static bool is_any(const struct tfw_conn *conn)
 	return true;
 }
 
+static void scraper(void)
+{
+	u32 usual = mock_protocols;
+
+	mock_protocols = TFW_PROTO_HTTP1 | TFW_PROTO_METRICS;
+	mock_client();
+	mock_protocols = usual;
+}
+
 static void step(u8 action, struct mock_peer *peer, const u8 *data, u32 len)
 {
 	switch (action) {
 	case 'c':
 		mock_client();
+		break;
+	case 'p':
+		scraper();
 		break;
 	case 'o':
 		mock_connect(peer);

@@ -10,6 +10,12 @@
 
 #define CONFIG	"listen 80; server 192.0.2.1:1; max_concurrent_streams 4;"
 
+static const char *const configs[] = {
+	CONFIG,
+	CONFIG "request_buffer 0;",
+	CONFIG "waf on; waf_body_limit 1K; access_log journal; cache_size 16M; cache_fulfill * *;",
+};
+
 static const char *const responses[] = {
 	"HTTP/1.1 200 OK\r\nContent-Length: 40\r\n\r\n"
 	"0123456789012345678901234567890123456789",
@@ -76,7 +82,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	u32 step = U32_MAX;
 
 	shim_fail_countdown = 0;
-	mock_start(size & 1 ? CONFIG : CONFIG "request_buffer 0;");
+	mock_start(configs[size % ARRAY_SIZE(configs)]);
 	client = mock_client();
 	mock_send(client, TFW_HTTP2_PREFACE "\0\0\0\4\0\0\0\0\0",
 		  TFW_HTTP2_PREFACE_LEN + 9);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* In user space nobody reads the log, and the page of metrics is empty. */
 #include "fw/proxy/watch.h"
+#include "fw/proxy/watch/line.h"
 
 struct tfw_record *tfw_record_open(void)
 {
@@ -11,6 +12,7 @@ struct tfw_record *tfw_record_open(void)
 
 void tfw_record_submit(const struct tfw_record *record, const struct tfw_watch_conf *conf)
 {
+	assert(tfw_record_is_sound(record, TFW_RECORD_MAX));
 }
 
 int tfw_scrape_on(struct tfw_scrape *scrape, const struct tfw_generation *gen,

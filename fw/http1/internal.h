@@ -109,4 +109,14 @@ void tfw_http1_send_end(struct tfw_stream *stream,
 void tfw_http1_resume(struct tfw_stream *stream);
 void tfw_http1_upgrade(struct tfw_stream *stream);
 
+/* A connection to an origin is in its pool from a whole exchange until the next. */
+void tfw_pool_enter(struct tfw_http1 *h1);
+void tfw_pool_leave(struct tfw_http1 *h1);
+void tfw_pool_run_idle(struct tfw_http1 *h1);
+
+static inline struct tfw_http1 *tfw_pool_newest(struct tfw_pool *pool)
+{
+	return list_first_entry(&pool->idle, struct tfw_http1, idle);
+}
+
 #endif /* TFW_HTTP1_INTERNAL_H */

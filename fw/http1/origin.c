@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A connection to an origin: requests out, responses in, a pool in between. */
+/* A connection to an origin: requests out, responses in. */
 #include "fw/http1/internal.h"
 #include "fw/transport.h"
-
-/* How long an idle connection stays, past the pool's share and within it. */
-#define SURPLUS_MS	1000
-#define IDLE_MS		60000
 
 /*
  * These schemes authenticate the connection, for whoever gets it next. And an
@@ -69,20 +65,6 @@ void tfw_http1_send_raw(struct tfw_stream *stream, struct tfw_str request)
 	tfw_http1_queued(h1, tfw_buf_add_copy(&h1->conn->out, request.data, request.len));
 }
 
-static void park(struct tfw_http1 *h1)
-{
-	list_add(&h1->idle, &h1->pool->idle);
-	h1->pool->nr_idle++;
-	tfw_task_set_deadline(&h1->conn->task, h1->since + SURPLUS_MS);
-}
-
-static void unpark(struct tfw_http1 *h1)
-{
-	list_del(&h1->idle);
-	h1->pool->nr_idle--;
-	tfw_stat_dec(SERVER_IDLE);
-}
-
 /* Bytes left over on either side could be taken for the next exchange's. */
 static bool reusable(const struct tfw_http1 *h1)
 {
@@ -111,14 +93,10 @@ static void close_stream(struct tfw_stream *stream)
 	struct tfw_http1 *h1 = stream->codec;
 
 	h1->stream = NULL;
-	if (!reusable(h1)) {
+	if (reusable(h1))
+		tfw_pool_enter(h1);
+	else
 		retire(h1);
-		return;
-	}
-	h1->rx = TFW_RX_IDLE;
-	h1->since = tfw_core()->now;
-	tfw_stat_inc(SERVER_IDLE);
-	park(h1);
 }
 
 static const struct tfw_stream_ops stream_ops = {
@@ -204,19 +182,6 @@ static bool poll_connect(struct tfw_http1 *h1)
 	return true;
 }
 
-static void run_idle(struct tfw_http1 *h1)
-{
-	const struct tfw_pool *pool = h1->pool;
-	u64 deadline = h1->since + SURPLUS_MS, now = tfw_core()->now;
-
-	if (now >= deadline && pool->nr_idle <= pool->keep)
-		deadline = h1->since + IDLE_MS;
-	if (now >= deadline || !tfw_transport_silent(h1->conn))
-		tfw_conn_drop(h1->conn);
-	else
-		tfw_task_set_deadline(&h1->conn->task, deadline);
-}
-
 /* An origin may be silent while it is given the request, or is not listened to. */
 static u64 input_deadline(struct tfw_http1 *h1)
 {
@@ -239,7 +204,7 @@ static void run(struct tfw_conn *conn)
 	int ret;
 
 	if (!stream) {
-		run_idle(h1);
+		tfw_pool_run_idle(h1);
 		return;
 	}
 	if (unlikely(tfw_core()->now >= h1->pool->closes_at)) {
@@ -296,72 +261,23 @@ static void release(struct tfw_conn *conn)
 	if (h1->stream)
 		tfw_stream_reset(h1->stream, 503, "the proxy is stopping");
 	else if (h1->rx == TFW_RX_IDLE)
-		unpark(h1);
+		tfw_pool_leave(h1);
 	tfw_slab_free(&tfw_http1_slab, h1);
 }
 
 static const struct tfw_codec codec = { .run = run, .release = release };
 
-void tfw_pool_init(struct tfw_pool *pool)
-{
-	INIT_LIST_HEAD(&pool->idle);
-	pool->nr_idle = 0;
-	pool->keep = 0;
-	pool->closes_at = TFW_NEVER;
-}
-
-static struct tfw_http1 *first_idle(struct tfw_pool *pool)
-{
-	return list_first_entry(&pool->idle, struct tfw_http1, idle);
-}
-
-void tfw_pool_drain(struct tfw_pool *pool)
-{
-	while (pool->nr_idle)
-		tfw_conn_drop(first_idle(pool)->conn);
-}
-
-struct tfw_conn *tfw_pool_take(struct tfw_pool *pool)
-{
-	struct tfw_http1 *h1;
-
-	if (!pool->nr_idle)
-		return NULL;
-	h1 = first_idle(pool);
-	list_del(&h1->idle);
-	pool->nr_idle--;
-	tfw_conn_detach(h1->conn);
-	return h1->conn;
-}
-
-void tfw_pool_give(struct tfw_pool *pool, struct tfw_conn *conn)
-{
-	struct tfw_http1 *h1 = conn->state;
-
-	tfw_conn_attach(conn);
-	h1->pool = pool;
-	park(h1);
-}
-
-bool tfw_pool_is_spent(struct tfw_conn *conn, bool surplus)
-{
-	const struct tfw_http1 *h1 = conn->state;
-
-	return tfw_core()->now >= h1->since + (surplus ? SURPLUS_MS : IDLE_MS) ||
-	       !tfw_transport_silent(conn);
-}
-
 bool tfw_pool_reuse(struct tfw_pool *pool, struct tfw_stream *stream,
 		    u32 timeout)
 {
 	while (pool->nr_idle && likely(!tfw_core()->stopping)) {
-		struct tfw_http1 *h1 = first_idle(pool);
+		struct tfw_http1 *h1 = tfw_pool_newest(pool);
 
 		if (unlikely(!tfw_transport_silent(h1->conn))) {
 			tfw_conn_drop(h1->conn);
 			continue;
 		}
-		unpark(h1);
+		tfw_pool_leave(h1);
 		tfw_http1_attach(h1, stream, &stream_ops, TFW_PARSE_RESPONSE);
 		h1->timeout = timeout;
 		h1->conn->send_timeout = timeout;

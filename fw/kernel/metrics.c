@@ -7,7 +7,7 @@
 #include "fw/kernel/worker.h"
 #include "fw/proxy/cache/store.h"
 #include "fw/proxy/filter/refusal.h"
-#include "fw/proxy/upstream/tally.h"
+#include "fw/proxy/upstream/report.h"
 #include "fw/proxy/watch.h"
 #include "lib/text.h"
 

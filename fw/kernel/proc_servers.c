@@ -3,7 +3,7 @@
 #include "fw/kernel/proc.h"
 #include "fw/kernel/worker.h"
 #include "fw/proxy/upstream/health.h"
-#include "fw/proxy/upstream/tally.h"
+#include "fw/proxy/upstream/report.h"
 #include "lib/log.h"
 
 static void show_report(struct seq_file *seq, const struct tfw_server_report *r)

@@ -9,6 +9,20 @@
 
 #include "fw/proxy/upstream.h"
 
+struct tfw_tally_slice {
+	u64 start;
+	struct tfw_histogram times;
+	u32 statuses[TFW_NR_STATUSES];
+};
+
+struct tfw_tally {
+	struct tfw_tally_slice *slices[TFW_MAX_SLICES];	/* each is made when it is needed */
+	u64 judge_at;
+	struct tfw_histogram unjudged;
+	u64 nr_responses;
+	u64 statuses[TFW_NR_STATUSES];
+};
+
 void __tfw_tally_flush(struct tfw_seat *seat);
 
 /* On a core. */
@@ -26,24 +40,5 @@ static inline void tfw_tally_add(struct tfw_server *server, u32 ms, u16 status)
 
 /* @tally may be NULL. */
 void tfw_tally_free(struct tfw_tally *tally);
-
-struct tfw_server_report {
-	struct tfw_histogram times;
-	u8 health;
-	bool removed, checked;
-	u64 next_check;			/* ms from now */
-	u32 share;			/* of its group's turns, in 10,000ths */
-	u64 nr_idle, nr_busy, nr_waiting, max_waiting;
-	u64 nr_responses, nr_failures;
-	u32 nr_rows;
-	struct tfw_status_row {
-		struct tfw_status_range statuses;
-		u64 lately, total;
-	} rows[1 + TFW_MAX_STATUS_RANGES + TFW_MAX_FAILOVERS];
-};
-
-/* Fills in the zeroed @report. Returns false if no running group has @server. */
-bool tfw_server_report(struct tfw_server *server, struct tfw_server_report *report,
-		       u64 now);
 
 #endif /* TFW_TALLY_H */

@@ -13,7 +13,7 @@
 
 /* A request that is on its way to a dismissed connection has this long to come. */
 #define TFW_LAST_CALL_MS	1000
-/* Whoever walks a core's connections again and again goes no faster on average. */
+/* Whoever walks a core's connections again and again rests 1 ms for so many. */
 #define TFW_CONNS_WALKED_A_MS	128
 
 struct tfw_conn;

@@ -15,7 +15,7 @@
 #define SAFE_RANK	21
 /* A turn closes this part of the connections at most, and then sees what that freed. */
 #define TURN_SHARE	32
-/* Until the next look, for a core that found nobody to close. */
+/* A core that found nobody to close rests so long, and one that is late is awaited so long. */
 #define PAUSE_MS	100
 
 static bool is_idle(const struct tfw_conn *conn)
@@ -76,7 +76,8 @@ static u8 common_bar(const struct tfw_shedder *shedder)
 	const struct tfw_shedder *peer;
 
 	list_for_each_entry(peer, &shedder->peers, peers)
-		bar = min_t(u8, bar, READ_ONCE(peer->lowest));
+		if (tfw_core()->now < max_t(u64, READ_ONCE(peer->due), shedder->patient_until))
+			bar = min_t(u8, bar, READ_ONCE(peer->lowest));
 	return bar;
 }
 
@@ -86,6 +87,7 @@ static void publish(struct tfw_shedder *shedder, u8 lowest)
 	struct tfw_shedder *peer;
 
 	WRITE_ONCE(shedder->lowest, lowest);
+	WRITE_ONCE(shedder->due, shedder->task.deadline + PAUSE_MS);
 	list_for_each_entry(peer, &shedder->peers, peers)
 		if (rises || !READ_ONCE(peer->at_work))
 			tfw_task_post(&peer->task);
@@ -95,21 +97,25 @@ static void run(struct tfw_task *task)
 {
 	struct tfw_shedder *shedder = container_of(task, struct tfw_shedder, task);
 	u64 now = tfw_core()->now, nr_clients = tfw_core()->stats[TFW_STAT_CLIENT_ACTIVE];
-	u8 bar = common_bar(shedder);
+	u8 bar;
 
 	tfw_core_trim();
+	if (!shedder->at_work)
+		shedder->patient_until = now + PAUSE_MS;
 	WRITE_ONCE(shedder->at_work, tfw_mem_over(TFW_SHED_UNTIL));
 	if (!shedder->at_work) {
 		WRITE_ONCE(shedder->lowest, 0);
 		tfw_task_set_deadline(task, TFW_NEVER);
 		return;
 	}
+	bar = common_bar(shedder);
 	if (shedder->lowest > bar && now < task->deadline)
 		return;
-	publish(shedder, shed_up_to(bar, nr_clients));
 	tfw_task_set_deadline(task, now + PAUSE_MS + nr_clients / TFW_CONNS_WALKED_A_MS);
+	publish(shedder, shed_up_to(bar, nr_clients));
+	/* As mail it comes after the sockets' events, and after those that it has closed. */
 	if (shedder->lowest <= common_bar(shedder))
-		tfw_task_yield(task);
+		tfw_task_post(task);
 }
 
 void tfw_shedder_init(struct tfw_shedder *shedder, struct tfw_core *core,

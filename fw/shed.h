@@ -14,6 +14,8 @@ struct tfw_shedder {
 	struct list_head peers;		/* a ring of all, fixed before any runs */
 	bool at_work;
 	u8 lowest;			/* rank on this core, or 0 if not known */
+	u64 due;			/* past this it is not running, and holds nobody up */
+	u64 patient_until;		/* for the others' first word */
 };
 
 /* @peer is any earlier shedder, or NULL for the first. */

@@ -25,9 +25,9 @@ static struct mock_peer *downloader(u32 len, u32 room)
 
 /*
  * Runs a shedder under a limit that leaves it @excess bytes to free, beside another core
- * whose worst client has the rank @elsewhere. No time passes.
+ * whose worst client has the rank @elsewhere, and which never runs. It takes @ms.
  */
-static void shed_beside(long excess, u8 elsewhere)
+static void shed_beside(long excess, u8 elsewhere, u32 ms)
 {
 	static struct tfw_core other_core;
 	unsigned long limit = tfw_mem_limit;
@@ -40,13 +40,14 @@ static void shed_beside(long excess, u8 elsewhere)
 	tfw_shedder_init(&shedder, tfw_core(), &other);
 	tfw_task_post(&shedder.task);
 	mock_sleep(0);
+	mock_sleep(ms);
 	tfw_task_cancel(&shedder.task);
 	tfw_mem_limit = limit;
 }
 
 static void shed(long excess)
 {
-	shed_beside(excess, U8_MAX);
+	shed_beside(excess, U8_MAX, 0);
 }
 
 TEST(spare_memory_goes_before_any_client)
@@ -113,9 +114,22 @@ TEST(a_client_stays_while_another_core_has_a_worse_one)
 	slow = downloader(SZ_8K, U32_MAX);
 	mock_sleep(5000);
 	tfw_core_trim();
-	shed_beside(64, 10);
+	shed_beside(64, 10, 50);
 	CHECK(slow->conn);
-	shed_beside(64, 20);
+	shed_beside(64, 20, 0);
+	CHECK(slow->got_rst);
+	mock_stop();
+}
+
+TEST(a_core_that_does_not_run_is_not_awaited_for_long)
+{
+	struct mock_peer *slow;
+
+	mock_start(CONFIG);
+	slow = downloader(SZ_8K, U32_MAX);
+	mock_sleep(5000);
+	tfw_core_trim();
+	shed_beside(64, 0, 200);
 	CHECK(slow->got_rst);
 	mock_stop();
 }

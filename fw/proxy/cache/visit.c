@@ -79,7 +79,7 @@ static __always_inline void find(struct tfw_visit *visit, struct found *found,
 			if (fresh_will_do && tfw_fresh_now(&entry->fresh) < entry->fresh.expires)
 				return;
 		} else if (entry->kind == TFW_ENTRY_PASS) {
-			if (now < entry->fresh.expires &&
+			if (!found->pass && now < entry->fresh.expires &&
 			    tfw_pass_covers(entry, visit->client->head.present))
 				found->pass = entry;
 		} else {

@@ -1,7 +1,7 @@
 """A client or an origin fails at each step of a transaction, all steps at once.
 
 The other side gets the whole right message or a failure that it can see, and the
-module lets go of the client's connection by itself.
+module lets go of both connections by itself.
 """
 
 import ctypes
@@ -135,6 +135,11 @@ class Narrator(Origin):
             raise Closed from None
 
 
+def origins_in_use(proxy):
+    stat = proxy.perfstat()
+    return stat["Server connections active"] - stat["Server connections schedulable"]
+
+
 def stories(victim, fault):
     plots = [(method, step) for method in ("GET", "POST") for step in ORIGIN_STEPS]
     if victim == "client":
@@ -164,6 +169,7 @@ def test_a_side_fails_at_each_step(proxy, connect, cleanup, background, victim, 
         playing.result()
     until(lambda: all(story.struck for story in every), "each fault has struck")
     proxy.wait_for("Client connections active", 0)
+    until(lambda: not origins_in_use(proxy), "no origin's connection is in use")
 
     for story in every:
         upload = story.upload or None

@@ -22,6 +22,10 @@ static inline void sk_net_refcnt_upgrade(struct sock *sk)
 }
 #endif
 
+#ifndef TFW_HAVE_TIMER_DELETE
+#define timer_delete_sync(timer)	del_timer_sync(timer)
+#endif
+
 #ifdef TFW_HAVE_EVENTFD_COUNT
 #define tfw_eventfd_signal(ctx)	eventfd_signal(ctx, 1)
 #else
@@ -70,6 +74,16 @@ static inline int tfw_sendmsg(struct socket *sock, struct msghdr *msg)
 {
 	return READ_ONCE(sock->ops)->sendmsg(sock, msg, msg_data_left(msg));
 }
+
+/*
+ * The sendpage of kernel TLS overruns the scatterlist of an open record that a copy has
+ * filled. Kernels that splice in its place look first.
+ */
+#ifdef TFW_HAVE_SENDPAGE
+#define TFW_KTLS_TAKES_PAGES	false
+#else
+#define TFW_KTLS_TAKES_PAGES	true
+#endif
 
 /* Sends pages by reference. Returns the bytes taken, or an error if none. */
 static inline int tfw_send_pages(struct socket *sock, struct bio_vec *vec,

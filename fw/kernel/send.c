@@ -67,7 +67,7 @@ static bool worth_referencing(const struct tfw_sock *sock,
 	const struct tcp_sock *tp = tcp_sk(sock->socket->sk);
 
 	if (batch->len < TFW_REFERENCE_MIN || batch->len < batch->nr * MIN_AVERAGE ||
-	    !READ_ONCE(tfw_zero_copy))
+	    !READ_ONCE(tfw_zero_copy) || (!TFW_KTLS_TAKES_PAGES && sock->conn.peer.encrypted))
 		return false;
 	return batch->weight / MAX_SPARSENESS <= batch->len ||
 	       (!tfw_transport_unsent(&sock->conn) &&

@@ -6,6 +6,7 @@
 #include <linux/timer.h>
 
 #include "fw/kernel/busy_poll.h"
+#include "fw/kernel/compat.h"
 #include "fw/kernel/worker.h"
 #include "fw/shed.h"
 
@@ -309,9 +310,10 @@ void tfw_workers_stop(void)
 	for_each_possible_cpu(cpu) {
 		struct worker *w = per_cpu(workers, cpu);
 
-		/* Nothing may wake a thread once they begin to stop. */
-		timer_shutdown_sync(&w->timer);
+		/* Nothing may wake a thread once they begin to stop. No tick comes before 0. */
 		mutex_lock(&w->running);
+		timer_delete_sync(&w->timer);
+		w->timer_tick = 0;
 		WRITE_ONCE(w->timer_fired, false);
 		mutex_unlock(&w->running);
 	}

@@ -5,6 +5,7 @@ from cache.kit import STALE, STORED, fill, flush, how, is_fresh, unique
 from harness import DEBUG, KB, MB, guest, http1_only, pattern
 from harness.client import Http1Client
 from harness.http2 import Http2Client
+from harness.tls import is_sent_by_copy
 
 pytestmark = MAIN
 
@@ -36,7 +37,7 @@ def test_hits_are_sent_by_reference_from_2_kib_on(proxy, client, publish):
         with proxy.counting() as counted:
             assert all(client.get(page.url).body == page.body for _ in range(4))
 
-        if size < 2 * KB:
+        if size < 2 * KB or is_sent_by_copy():
             assert counted["Bytes sent by copy"] >= 4 * size
         else:
             assert counted["Bytes sent by reference"] >= 4 * size * 0.95, size

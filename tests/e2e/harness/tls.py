@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 
 from harness.certificates import pair
+from harness.guest import KERNEL
 from harness.message import KB
 
 TLS12, TLS13 = ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3
@@ -210,3 +211,8 @@ class TlsSocket:
                 self._ending = b""
             except ssl.SSLError as error:
                 self._ending = error
+
+
+def is_sent_by_copy():
+    """Whether this test's clients get no page by reference."""
+    return on and KERNEL == "6.1"

@@ -19,6 +19,7 @@ from harness import (
     volume,
 )
 from harness.origin import FRAMINGS
+from harness.tls import is_sent_by_copy
 
 # Around a page, a segment, a compound page, an skb and the default buffers.
 SIZES = [
@@ -102,7 +103,7 @@ def test_a_large_download_moves_by_reference(
     )
     frame_headers = size // 100 if protocol.version == "2" else 0
     assert size <= referenced + copied < size + 4 * KB + frame_headers
-    assert referenced >= 0.95 * size
+    assert referenced == 0 if is_sent_by_copy() else referenced >= 0.95 * size
 
 
 @both_bufferings

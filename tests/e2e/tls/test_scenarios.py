@@ -32,3 +32,9 @@ test_a_half_closed_tunnel = tunnels.test_a_half_close_leaves_the_other_direction
 @configs.MAIN
 def test_a_cache_hit(client, publish):
     test_storing.test_a_hit_is_the_response_that_was_stored(client, publish)
+
+
+def test_a_large_download(proxy, protocol, client, origin):
+    bodies.test_a_large_download_moves_by_reference(
+        proxy, protocol, client, origin, lambda name, figure: None
+    )

@@ -3,12 +3,26 @@
 import threading
 
 import pytest
+from websockets.sync.client import ClientConnection
 from websockets.sync.client import connect as websocket
 from websockets.sync.server import serve
 
-from harness import GUEST, HOST, KB, MB, config, lasts, ok, pattern, settled, until
+from harness import (
+    DEADLINE,
+    GUEST,
+    HOST,
+    KB,
+    MB,
+    config,
+    lasts,
+    ok,
+    pattern,
+    settled,
+    until,
+)
 from harness.client import dial
 from harness.farm import A, B, servers
+from harness.tls import is_sent_by_copy
 from harness.wire import head
 
 
@@ -39,6 +53,12 @@ def read_to_end(sock):
     return b"".join(iter(lambda: sock.recv(MB), b""))
 
 
+class Greedy(ClientConnection):
+    """It polls the descriptor, so it must take all that a TlsSocket has decrypted."""
+
+    recv_bufsize = MB
+
+
 def test_a_websocket_goes_on_across_a_reload(run, cleanup):
     def echo(connection):
         for message in connection:
@@ -47,22 +67,24 @@ def test_a_websocket_goes_on_across_a_reload(run, cleanup):
     def exchange(*sizes):
         for size in sizes:
             client.send(pattern(size, size))
-            assert client.recv() == pattern(size, size)
+            assert client.recv(DEADLINE) == pattern(size, size)
 
     options = {"max_size": None, "compression": None, "ping_interval": None}
     server = cleanup.enter_context(serve(echo, HOST, A, **options))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     site = run(f"{servers(A)} cache_fulfill * *; server_read_timeout 5s;")
 
-    with websocket(f"ws://{GUEST}/", sock=dial(), **options) as client:
+    url = f"ws://{GUEST}/"
+    with websocket(url, sock=dial(), create_connection=Greedy, **options) as client:
         exchange(0, 125, 64 * KB)
         with site.module.counting() as counted:
             client.send(pattern(10 * MB))
             site.reload(servers(B))
-            assert client.recv() == pattern(10 * MB)
+            assert client.recv(DEADLINE) == pattern(10 * MB)
         exchange(1, MB)
     assert client.close_code == 1000
-    assert counted["Bytes sent by reference"] > 0.9 * 20 * MB
+    directions = 1 if is_sent_by_copy() else 2
+    assert counted["Bytes sent by reference"] > 0.9 * directions * 10 * MB
 
 
 @pytest.mark.parametrize("first", [0, 1], ids=["client", "origin"])

@@ -106,32 +106,30 @@ TEST(a_fast_client_is_never_shed)
 	mock_stop();
 }
 
-TEST(a_client_stays_while_another_core_has_a_worse_one)
+static bool is_shed_beside(u8 elsewhere, u32 ms)
 {
 	struct mock_peer *slow;
+	bool gone;
 
 	mock_start(CONFIG);
 	slow = downloader(SZ_8K, U32_MAX);
 	mock_sleep(5000);
 	tfw_core_trim();
-	shed_beside(64, 10, 50);
-	CHECK(slow->conn);
-	shed_beside(64, 20, 0);
-	CHECK(slow->got_rst);
+	shed_beside(64, elsewhere, ms);
+	gone = slow->got_rst;
 	mock_stop();
+	return gone;
+}
+
+TEST(a_client_stays_while_another_core_has_a_worse_one)
+{
+	CHECK(!is_shed_beside(10, 50));
+	CHECK(is_shed_beside(20, 0));
 }
 
 TEST(a_core_that_does_not_run_is_not_awaited_for_long)
 {
-	struct mock_peer *slow;
-
-	mock_start(CONFIG);
-	slow = downloader(SZ_8K, U32_MAX);
-	mock_sleep(5000);
-	tfw_core_trim();
-	shed_beside(64, 0, 200);
-	CHECK(slow->got_rst);
-	mock_stop();
+	CHECK(is_shed_beside(0, 200));
 }
 
 TEST(a_client_that_has_just_come_outlasts_a_half_sent_head)

@@ -11,8 +11,11 @@
 #include "fw/proxy/rules/redirect.h"
 #include "lib/text.h"
 #include "tests/unit/path_model.h"
+#include "tools/shim/core.h"
 
 #define REQUIRE(cond)	((cond) ? (void)0 : abort())
+/* Few words, so that most inputs make an arena grow. */
+#define ROOM		4
 
 static const char conf[] =
 	"srv_group site { server 192.0.2.1; }\n"
@@ -41,6 +44,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	struct tfw_config_error error;
 	char path[32];
 
+	shim_core_start();
 	REQUIRE(write(fd, conf, strlen(conf)) == strlen(conf));
 	sprintf(path, "/proc/self/fd/%d", fd);
 	REQUIRE(!tfw_config_read(path, &config, &error));
@@ -79,11 +83,11 @@ static void check_site(const struct tfw_route *route, const char *target)
 static void check_chain(const struct tfw_msg *request, const char *host,
 			const char *target)
 {
-	static u64 room[MODEL_MAX];
 	const struct tfw_location *location;
 	struct tfw_stream_space space;
 	struct tfw_stream client;
 	const char *vhost;
+	u64 room[ROOM];
 	struct model m;
 
 	tfw_stream_init(&client, NULL, &space);
@@ -97,16 +101,17 @@ static void check_chain(const struct tfw_msg *request, const char *host,
 	vhost = strcasestr(m.path, "abab") ? "a" :
 		names(host, "www.example.org") ? "www.example.org" : NULL;
 	REQUIRE(vhost ? tfw_text_is(location->vhost->name, vhost) : !location);
+	tfw_arena_drop(&client.arena);
 }
 
 /* What follows @site in the Location must be a path, with nothing to break it. */
 static void check_redirect(const struct tfw_msg *request, const char *url,
 			   const char *site)
 {
-	static u64 room[MODEL_MAX];
 	struct tfw_str location;
 	struct tfw_arena arena;
 	u32 i = strlen(site);
+	u64 room[ROOM];
 
 	tfw_arena_init(&arena, room, sizeof(room));
 	REQUIRE(!tfw_redirect_expand(&location, tfw_text(url), request, &arena));
@@ -115,6 +120,7 @@ static void check_redirect(const struct tfw_msg *request, const char *url,
 	REQUIRE(location.len == i + 1 || location.data[i + 1] != '/');
 	for (; i < location.len; i++)
 		REQUIRE(isgraph(location.data[i]) && location.data[i] != '\\');
+	tfw_arena_drop(&arena);
 }
 
 static struct tfw_str exact_copy(const char *text)
@@ -125,10 +131,10 @@ static struct tfw_str exact_copy(const char *text)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	char host[MODEL_MAX] = "", target[MODEL_MAX + 1];
-	static u64 space[MODEL_MAX / 8];
 	struct tfw_msg request = {};
 	struct tfw_route route;
 	struct tfw_arena arena;
+	u64 room[ROOM];
 	char *slash;
 	int err;
 
@@ -140,7 +146,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	request.authority = exact_copy(host);
 	request.target = exact_copy(target);
-	tfw_arena_init(&arena, space, sizeof(space));
+	tfw_arena_init(&arena, room, sizeof(room));
 	err = tfw_route(&route, config, &request, &arena);
 	if (names(host, "www.example.org")) {
 		REQUIRE(!err);
@@ -153,6 +159,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	check_redirect(&request, "/$request_uri", "");
 	check_redirect(&request, "/$host$request_uri", "");
 	check_redirect(&request, "https://a$request_uri", "https://a");
+	tfw_arena_drop(&arena);
 	free((void *)request.authority.data);
 	free((void *)request.target.data);
 	return 0;

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +20,17 @@ def test_curl_downloads_from_nginx(curl, nginx):
     assert done.stdout == pattern(volume(10 * MB))
 
 
-def test_curl_uploads_to_nginx(curl, nginx, tmp_path):
+@pytest.fixture
+def roomy_sockets():
+    """Over HTTP/2, curl 7.88 repeats a block of a body when its socket is full."""
+    sizes = Path("/proc/sys/net/ipv4/tcp_wmem")  # the tests have their own namespace
+    before = sizes.read_text()
+    sizes.write_text(f"4096 {8 * MB} {8 * MB}")
+    yield
+    sizes.write_text(before)
+
+
+def test_curl_uploads_to_nginx(curl, nginx, roomy_sockets, tmp_path):
     source = tmp_path / "source"
     source.write_bytes(pattern(3 * MB))
 

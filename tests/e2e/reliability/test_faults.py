@@ -108,13 +108,16 @@ def test_each_allocation_fails_once(site, step, record_property):
         "reload": ("true", f"echo start >{state}"),
     }[step]
     stride = 1 if FULL_SIZE else {"load": 29, "start": 31, "reload": 17}[step]
-    nth = refused = 0
+    nth, tries, refused = stride, 0, 0
     with failing(0, SLAB_NAMES):
-        while faults_so_far() == nth // stride:
-            nth += stride
+        while faults_so_far() == tries:
+            tries += 1
             guest.attempt(before)
             status, _ = guest.attempt(f"echo {nth} >/proc/self/fail-nth; {command}")
             refused += bool(status)
+            # About every other allocation is kmemleak's, which has a reserve. Which
+            # ones varies, so a sample goes on until it meets one that matters.
+            nth += stride if status else 1
             if step == "reload":
                 assert site.module.state().startswith("started")
     record_property(step, f"{faults_so_far()} allocations failed, {refused} fatally")

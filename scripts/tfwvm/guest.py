@@ -3,6 +3,7 @@
 
 import os
 import re
+import signal
 import socket
 import subprocess
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from .wire import VmError
 TAP = "tap0"
 BOOT_SECONDS = 600
 COMMAND_SECONDS = 300
+EXIT_SECONDS = 5
 
 KERNEL_ARGUMENTS = (
     "console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=1M",
@@ -28,6 +30,10 @@ KERNEL_ARGUMENTS = (
     # Slow under emulation, and of no concern to the module.
     "no5lvl cryptomgr.notests",
 )
+# While one CPU patches the kernel's code, QEMU 7.2 can translate the passing int3
+# for another, and then runs it for good. A booting kernel patches code that even
+# an idle CPU runs, so it boots on one, and scripts/guest/init starts the others.
+BOOT_ON_ONE_CPU = "maxcpus=1 noreplace-smp"
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,8 @@ def _qemu_command(machine: Machine, folder: Path, port: int) -> list[str]:
     if machine.disk:
         arguments += " root=/dev/vda rw"
         storage = [("-drive", f"file={machine.disk},format=raw,if=virtio,cache=unsafe")]
+    elif machine.cpus > 1:
+        arguments += f" {BOOT_ON_ONE_CPU}"
     options = [
         # The default machine's ACPI code takes the debug kernel minutes to run.
         ("-machine", "q35,sata=off,smbus=off"),
@@ -137,9 +145,19 @@ class Guest:
     def comes_up(self) -> bool:
         return self._relay.settled.wait(BOOT_SECONDS) and self.alive
 
+    def ending(self) -> str:
+        """Say what became of a guest that does not answer."""
+        try:
+            status = self._qemu.wait(EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return "it hangs"
+        if status < 0:
+            return f"QEMU was ended by {signal.Signals(-status).name}"
+        return f"QEMU exited with {status}" if status else "it reset its machine"
+
     def await_boot(self) -> None:
         if not self.comes_up():
-            raise VmError("the guest did not boot")
+            raise VmError(f"the guest did not boot: {self.ending()}")
         cpus = int(self.run("counting CPUs", "/vm/bin/nproc"))
         if cpus != self._machine.cpus:
             raise VmError(f"only {cpus} of the guest's CPUs came up")

@@ -134,7 +134,7 @@ def _unload(guest: Guest) -> None:
 
 def _check_afterwards(guest: Guest, kernel: Kernel) -> None:
     if not guest.alive:
-        raise VmError("the guest died")
+        raise VmError(f"the guest died: {guest.ending()}")
     guest.run("ending tempestad", "/vm/bin/sh", "-c", END_DAEMON)
     _unload(guest)
     if kernel.name == "debug":
@@ -161,16 +161,18 @@ def _report(log: list[str], failure: VmError | None) -> bool:
     return True
 
 
-def boot(machine: Machine, folder: Path) -> Guest:
-    """Start a guest, again if QEMU runs stale code that the booting kernel patched.
+def _module_is_blameless(machine: Machine, guest: Guest) -> bool:
+    """Only a guest with a disk loads it at boot, and a stale int3 is QEMU's."""
+    return not machine.disk or any(" int3: " in line for line in guest.log())
 
-    With several CPUs it does so now and then, long before any module is loaded.
-    """
+
+def boot(machine: Machine, folder: Path) -> Guest:
+    """Start a guest, and again if it dies while it boots, through no fault of ours."""
     for _ in range(BOOT_RETRIES):
         guest = Guest(machine, folder)
-        if guest.comes_up() or not any(" int3: " in line for line in guest.log()):
+        if guest.comes_up() or guest.alive or not _module_is_blameless(machine, guest):
             return guest
-        print("vm: the emulator crashed the boot; trying again", file=sys.stderr)
+        print(f"vm: the boot failed: {guest.ending()}; trying again", file=sys.stderr)
         guest.power_off()
     return Guest(machine, folder)
 

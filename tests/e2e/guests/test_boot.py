@@ -4,16 +4,15 @@ import os
 import shutil
 import subprocess
 
-from harness.guest import KERNEL
+from harness.guest import vm_run
 from tfwvm.build import SCRIPTS
 
 QEMU = "qemu-system-x86_64"
 
 
 def run_in_new_guest(script, **variables):
-    boot = [SCRIPTS / "vm", "run", "--kernel", KERNEL, "--cpus", "2", "--"]
     return subprocess.run(
-        [*boot, SCRIPTS / "vm", "exec", "sh", "-ec", script],
+        [*vm_run(cpus=2), SCRIPTS / "vm", "exec", "sh", "-ec", script],
         env=os.environ | {"VM_NO_MODULE": "1"} | variables,
         capture_output=True,
         text=True,

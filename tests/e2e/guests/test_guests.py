@@ -7,15 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from harness.guest import KERNEL
-from tfwvm.build import SCRIPTS
+from harness.guest import vm_run
 
 SHAPES = {"modest_machine.py": {"VM_QUEUES": "1", "VM_CPU": "Nehalem"}}
 
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_guest(name, tmp_path):
-    boot = [SCRIPTS / "vm", "run", "--kernel", KERNEL, "--cpus", "2", "--"]
     tests = [
         sys.executable,
         "-m",
@@ -23,4 +21,4 @@ def test_guest(name, tmp_path):
         f"--basetemp={tmp_path}",
         Path(__file__).with_name(name),
     ]
-    subprocess.run(boot + tests, env=os.environ | SHAPES[name], check=True)
+    subprocess.run(vm_run(cpus=2) + tests, env=os.environ | SHAPES[name], check=True)

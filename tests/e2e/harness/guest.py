@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from tfwvm import console, execute
+from tfwvm.build import SCRIPTS
 
 HOST, GUEST = "192.0.2.1", "192.0.2.2"
 HOST6, GUEST6 = "2001:db8::1", "2001:db8::2"
@@ -17,6 +18,11 @@ TAP = os.environ.get("VM_TAP")
 def volume(amount):
     """Scale down an amount of work for the slow debug kernel."""
     return amount // 5 if DEBUG else amount
+
+
+def vm_run(cpus):
+    """Return the words that run a command beside a new guest of this kernel."""
+    return [SCRIPTS / "vm", "run", "--kernel", KERNEL, "--cpus", str(cpus), "--"]
 
 
 def attempt(script):

@@ -12,10 +12,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from harness import guest
-from harness.guest import GUEST, HOST, KERNEL, TAP
+from harness.guest import GUEST, HOST, TAP
 from harness.module import COPY, INSMOD, UNLOAD
 from tfwvm import execute
-from tfwvm.build import SCRIPTS
 
 DIRECTOR, VIRTUAL = "192.0.2.3", "192.0.2.10"
 SERVICE = f"{VIRTUAL}:80"
@@ -100,9 +99,8 @@ def _second_guest():
         echo $VM_CONTROL
         cat
     """
-    boot = [SCRIPTS / "vm", "run", "--kernel", KERNEL, "--cpus", "1", "--"]
     with subprocess.Popen(
-        [*boot, "sh", "-ec", hold],
+        [*guest.vm_run(cpus=1), "sh", "-ec", hold],
         env=os.environ | {"VM_NO_MODULE": "1"},  # It gets the first guest's.
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

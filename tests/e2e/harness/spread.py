@@ -16,8 +16,7 @@ from warnings import WarningMessage
 
 import pytest
 
-from harness.guest import CPUS, KERNEL
-from tfwvm.build import SCRIPTS
+from harness.guest import CPUS, KERNEL, vm_run
 
 
 def add_options(parser):
@@ -81,7 +80,7 @@ class Guest:
         self.name = f"guest {number}"
         self.follower, theirs = Pipe()
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
-        command = [SCRIPTS / "vm", "run", "--kernel", KERNEL, "--cpus", str(CPUS), "--"]
+        command = vm_run(CPUS)
         command += [sys.executable, "-m", "pytest", *config.invocation_params.args]
         command += [f"--leader-fd={theirs.fileno()}"]
         if config.option.basetemp:
